@@ -79,7 +79,10 @@ export async function contentType(tabId) {
  * @param {string} [id] Every change, if not given.
  */
 export async function undoChanges(tabId, id = "") {
-  await inEveryFrame(tabId, (change) => Reflect.get(globalThis, "tabwire")?.undo?.(change), id);
+  // A page's frame named `tabwire` is an inherited global, and reading from it may throw.
+  const undo = (/** @type {string} */ change) =>
+    Object.getOwnPropertyDescriptor(globalThis, "tabwire")?.value.undo(change);
+  await inEveryFrame(tabId, undo, id);
 }
 
 /**

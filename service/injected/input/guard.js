@@ -58,8 +58,6 @@ function onInput(event) {
  */
 function arm({ id, deadline }, witness, see) {
   stopGuarding();
-  // A service that has restarted counts its ids from the start again.
-  lastVerdict = undefined;
   // `document.open()` removes every listener.
   listen();
   /** @type {Verdict} */

@@ -50,16 +50,14 @@ impl Tab {
             match event {
                 "executionContextCreated" => {
                     let context = details.context.into_context(session, params.to_owned());
-                    ours = matches!(context.world, World::ContentScript | World::Isolated);
+                    ours = context.world.is_ours();
                     contexts.retain(|other| other.unique_id != context.unique_id);
                     contexts.push(context);
                 }
                 "executionContextDestroyed" => {
                     let mut gone = contexts
                         .extract_if(.., |it| *it.unique_id == details.execution_context_unique_id);
-                    ours = gone.any(|context| {
-                        matches!(context.world, World::ContentScript | World::Isolated)
-                    });
+                    ours = gone.any(|context| context.world.is_ours());
                 }
                 "executionContextsCleared" => {
                     contexts.retain(|context| context.session != *session)

@@ -87,6 +87,13 @@ pub enum World {
     Other,
 }
 
+impl World {
+    /// Whether the page script can run in it.
+    pub fn is_ours(self) -> bool {
+        matches!(self, World::ContentScript | World::Isolated)
+    }
+}
+
 #[derive(Clone)]
 pub struct Context {
     pub session: CdpSession,

@@ -51,9 +51,11 @@ const SOURCE: &str = join!(
     "expose",
 );
 
-/// Ends the guard of a script that is no longer the one in use, which would swallow the other's input.
 /// A page's element named `tabwire` is a global in every world too, but an inherited one.
-pub const RETIRE: &str = "Object.hasOwn(globalThis, 'tabwire') && tabwire.stopGuarding()";
+const SCRIPT: &str = "Object.getOwnPropertyDescriptor(globalThis, 'tabwire')?.value";
+
+/// Ends the guard of a script that is no longer the one in use, which would swallow the other's input.
+pub static RETIRE: LazyLock<String> = LazyLock::new(|| format!("{SCRIPT}?.stopGuarding()"));
 
 /// A document keeps the script that it has, with its refs, unless that is another version.
 pub static INSTALLER: LazyLock<String> = LazyLock::new(|| {
@@ -62,7 +64,8 @@ pub static INSTALLER: LazyLock<String> = LazyLock::new(|| {
     let code = SOURCE.lines().map(str::trim).filter(|line| !is_comment(line));
     let code = code.collect::<Vec<_>>().join("\n");
     format!(
-        "Object.hasOwn(globalThis, 'tabwire') && tabwire.version === '{version}' || (() => {{ 'use strict'; {RETIRE};\n{code}\ntabwire.version = '{version}'; }})()"
+        "{SCRIPT}?.version === '{version}' || (() => {{ 'use strict'; {};\n{code}\ntabwire.version = '{version}'; }})()",
+        *RETIRE
     )
 });
 

@@ -1,7 +1,10 @@
 //! Sends input without waiting, and learns from the page script's guard where it arrived.
 
 use std::{
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    sync::{
+        LazyLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -31,9 +34,10 @@ fn is_effect(error: &Error) -> bool {
     matches!(error.reason, Reason::DialogOpen | Reason::TabNotFound)
 }
 
-/// Tells one arming of the guard from another.
+/// Tells one arming of the guard from another. A page outlives the service, so the count starts
+/// at the time in microseconds, which JavaScript's numbers hold exactly.
 pub fn guard_id() -> u64 {
-    static LAST: AtomicU64 = AtomicU64::new(0);
+    static LAST: LazyLock<AtomicU64> = LazyLock::new(|| AtomicU64::new((now_ms() * 1e3) as u64));
     LAST.fetch_add(1, Relaxed) + 1
 }
 

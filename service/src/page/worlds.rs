@@ -59,11 +59,12 @@ impl Page {
         installed.0.lock().retain(|id| live().any(|it| it.unique_id == *id));
         let others: Vec<_> = live()
             .filter(|it| it.frame == context.frame && it.unique_id != context.unique_id)
-            .filter(|it| matches!(it.world, World::ContentScript | World::Isolated))
+            .filter(|it| it.world.is_ours())
             .cloned()
             .collect();
         drop(state);
-        for (world, code) in others.iter().map(|it| (it, RETIRE)).chain([(context, &**INSTALLER)]) {
+        for (world, code) in others.iter().map(|it| (it, &*RETIRE)).chain([(context, &*INSTALLER)])
+        {
             let params =
                 json!({ "expression": code, "uniqueContextId": world.unique_id, "silent": true });
             self.tab.tell(&world.session, "Runtime.evaluate", &params);
