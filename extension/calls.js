@@ -3,6 +3,7 @@
 import { attach, detach } from "./attachments.js";
 import { controls } from "./controls.js";
 import { contentType, prepareWorlds, removeForeignFrames, undoChanges } from "./frames.js";
+import { makeGate, shutGate } from "./gates.js";
 import { show } from "./panel.js";
 import { targetIds } from "./profile.js";
 import { ask, withdraw } from "./questions.js";
@@ -10,8 +11,9 @@ import { ask, withdraw } from "./questions.js";
 /**
  * An id, a target (null for a `chrome.*` function), a method, its parameters, and how it relates
  * to its neighbours: "more" if another reply follows soon, "after" if it must not start before
- * the call before it is answered.
- * @typedef {[number, {tabId: number, sessionId?: string} | null, string, any, ("more" | "after")?]} Call
+ * the call before it is answered, "gated" if it needs a `go` from the ungated call before it.
+ * @typedef {"alone" | "more" | "after" | "gated"} Order
+ * @typedef {[number, {tabId: number, sessionId?: string} | null, string, any, Order]} Call
  * @typedef {import("./outbox.js").Outbox} Outbox
  */
 
@@ -25,6 +27,7 @@ const FUNCTIONS = {
   contentType,
   prepareWorlds,
   removeForeignFrames,
+  shutGate: async (tabId) => shutGate(tabId),
   targetIds,
   userAgent: async () => navigator.userAgent,
   undoChanges,
@@ -49,20 +52,37 @@ const FUNCTIONS = {
  */
 export function relay(calls, outbox) {
   let unanswered = calls.length;
-  /** @param {number} index */
-  const start = (index) => {
-    const [id, target, method, params] = calls[index];
-    const followed = calls[index + 1]?.[4] === "after";
-    invoke(target, method, params, (result, error) => {
-      if (followed) start(index + 1);
-      unanswered--;
-      const reply = controls.paused ? { i: id, e: "paused" } : { i: id, r: result, e: error };
-      if (unanswered && (followed || calls[index][4] === "more")) outbox.soon(reply, target?.tabId);
-      // A function that is about a tab has its id first.
-      else outbox.now(reply, target?.tabId ?? params[0]);
+  const orderOf = (/** @type {number} */ index) => calls[index]?.[4];
+  const isHeld = (/** @type {number} */ index) => ["after", "gated"].includes(orderOf(index));
+
+  /** @type {(index: number, followed: boolean, result?: unknown, error?: string) => void} */
+  const answer = (index, followed, result, error) => {
+    const [id, target, , params] = calls[index];
+    const reply = controls.paused ? { i: id, e: "paused" } : { i: id, r: result, e: error };
+    if (--unanswered && followed) outbox.soon(reply, target?.tabId);
+    // A function that is about a tab has its id first.
+    else outbox.now(reply, target?.tabId ?? params[0]);
+  };
+
+  /** @type {(index: number, go?: object) => void} */
+  const start = (index, go) => {
+    const [, target, method, params, order] = calls[index];
+    let followed = order === "more" || isHeld(index + 1);
+    const decide = (/** @type {object | undefined} */ go) => {
+      followed = Boolean(go);
+      for (let next = index + 1; isHeld(next); next++) {
+        if (!go) answer(next, true, undefined, "skipped");
+        else if (orderOf(next) === "gated") start(next, go);
+      }
+    };
+    const gate = !go && orderOf(index + 1) === "gated" && makeGate(target?.tabId, decide);
+    invoke(target, method, go ? { ...params, ...go } : params, (result, error) => {
+      if (gate) gate(result);
+      else if (orderOf(index + 1) === "after") start(index + 1);
+      answer(index, followed, result, error);
     });
   };
-  calls.forEach((call, index) => (index > 0 && call[4] === "after") || start(index));
+  calls.forEach((_, index) => (index > 0 && isHeld(index)) || start(index));
 }
 
 /**

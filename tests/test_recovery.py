@@ -85,7 +85,10 @@ def running(rig, site):
 def test_calls_in_flight_end_by_whether_they_had_acted(running):
     home, tab = running
     with ThreadPoolExecutor() as pool:
+        before = tab.status().counters["round_trips"]
         waiting = pool.submit(tab.click, "#never", request_id="waiting")
+        # A first try takes its input along, so while it is out the click may have happened.
+        eventually(lambda: tab.status().counters["round_trips"] > before + 5)
         acting = pool.submit(tab.evaluate, "document.title = 'began'; new Promise(() => {})")
         eventually(lambda: tab.tabs()[0].title == "began" or tab.tabs()[-1].title == "began")
         eventually(lambda: tab.status().counters["calls_in_flight"] == 2)

@@ -19,15 +19,15 @@ MOST = {
     "read_text": 1,
     "get_html": 1,
     "extract": 1,
-    "click": 2,
-    "hover": 2,
+    "click": 1,
+    "hover": 1,
     "scroll": 1,
     "focus": 1,
     "fill": 1,
-    "type": 2,
-    "press_key": 2,
+    "type": 1,
+    "press_key": 1,
     "select_option": 1,
-    "check": 4,
+    "check": 3,
 }
 
 

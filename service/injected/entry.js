@@ -20,8 +20,5 @@ async function call(name, args, nextRef) {
         : { fail: "INTERNAL", message: `the page script's ${name} failed: ${error}` };
   }
   if (mints) reply.nextRef = endMinting();
-  // Pages can hold half a surrogate pair, which strict JSON parsers refuse.
-  return JSON.stringify(reply, (_, value) =>
-    typeof value === "string" ? value.toWellFormed() : value,
-  );
+  return JSON.stringify(reply);
 }

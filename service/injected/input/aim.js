@@ -156,7 +156,7 @@ COMMANDS.aim = async (/** @type {AimArgs} */ args) => {
   if (isFrame(target)) enterFrame(target, point, args.steps);
 
   POINTER_GUARDS[args.guard](named, args);
-  return { id: args.id, key: hold(named ?? target), point: forChrome(point) };
+  return { key: hold(named ?? target), go: forChrome(point) };
 };
 
 /**

@@ -158,7 +158,7 @@ COMMANDS.takeKeys = (
   if (args.typing && isField(el) && el.readOnly)
     fail("NOT_POSSIBLE", `${describe(el)} is read-only`);
   guardKeys(el, args);
-  return { key: hold(el) };
+  return { key: hold(el), go: {} };
 };
 
 COMMANDS.focus = (/** @type {{steps: Step[], until: number}} */ args) => {

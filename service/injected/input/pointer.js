@@ -103,7 +103,9 @@ function guardClick(el, args) {
   /** @type {DOMRect | undefined} */
   let pressedAt;
   let presses = 0;
-  const looked = el && likeness(el);
+  // This is half of the work of aiming, so it is done while the input is on its way.
+  let looked = "";
+  void afterMicrotasks().then(() => el && (looked = likeness(el)));
 
   /** The element under the mouse that the page has drawn in the place of `el`, if there is one. */
   const twinAt = (/** @type {Event} */ event) =>

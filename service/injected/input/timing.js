@@ -11,6 +11,11 @@ function afterDrawing() {
   });
 }
 
+/** Waits a few turns of microtasks: a command's reply gets out, and no task of the page begins. */
+async function afterMicrotasks() {
+  for (let turn = 0; turn < 10; turn++) await null;
+}
+
 /**
  * The next timer id and animation frame id. Every world counts these together, so they tell
  * whether the page has put anything off since.
@@ -29,7 +34,7 @@ function scheduleMark() {
  * @param {[number, number]} mark
  */
 async function afterReactions(mark) {
-  for (let turn = 0; turn < 10; turn++) await null;
+  await afterMicrotasks();
   const [timer, frame] = scheduleMark();
   if (timer > mark[0] + 1) await new Promise((resolve) => setTimeout(resolve, TIMER_REACTION_MS));
   if (frame > mark[1] + 1) await afterDrawing();

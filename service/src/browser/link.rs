@@ -46,10 +46,22 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub fn failed(error: Error) -> Reply {
+    fn ready(result: Result<Raw>) -> Reply {
         let (sender, outcome) = oneshot::channel();
-        let _ = sender.send(Err(error));
+        let _ = sender.send(result);
         Reply { outcome, pending: None }
+    }
+
+    pub fn failed(error: Error) -> Reply {
+        Reply::ready(Err(error))
+    }
+
+    /// Whether the extension has said, by now, that it left this gated call unmade.
+    pub fn is_skipped(&mut self) -> bool {
+        let Ok(result) = self.outcome.try_recv() else { return false };
+        let is_skipped = result.as_ref().is_err_and(wire::is_skip);
+        *self = Reply::ready(result);
+        is_skipped
     }
 
     pub async fn raw(mut self) -> Result<Raw> {

@@ -9,7 +9,7 @@ use super::controls::{self, Controls};
 use crate::error::{Error, Reason, Result};
 
 /// Goes up when the service and the extension can no longer understand each other.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
 
 /// Chrome's id for a tab, which changes on a discard and repeats after a crash.
 pub type ChromeTabId = i64;
@@ -97,6 +97,9 @@ pub enum Order {
     More,
     /// It starts only once the call before it is answered.
     After,
+    /// It starts only if the ungated call before it gives `go`, whose fields join its parameters.
+    /// Otherwise it is skipped, as are those that were to start after it.
+    Gated,
 }
 
 /// A reply, a CDP event, or news of the browser.
@@ -147,6 +150,11 @@ pub fn refusal(text: String) -> Error {
         }
         _ => Error::new(Reason::CdpError, text),
     }
+}
+
+/// Whether the extension left a gated call unmade.
+pub fn is_skip(error: &Error) -> bool {
+    error.reason == Reason::CdpError && error.message == "skipped"
 }
 
 /// Whether Chrome turned a command away without running it.

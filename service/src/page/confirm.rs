@@ -14,7 +14,7 @@ use tokio::time::timeout;
 
 use super::{Ask, Located, Page, Selector};
 use crate::{
-    browser::{Context, Happening, Mark, Order, TabState, may_pass},
+    browser::{Context, Happening, Mark, Order, Reply, TabState, may_pass},
     call::{Call, now_ms},
     error::{Error, Reason, Result},
 };
@@ -70,22 +70,47 @@ pub struct Verdict {
     pub detail: String,
 }
 
+/// An `Input` command and its parameters.
+pub type Input = (&'static str, Value);
+
+/// Input that is on its way.
+pub(super) struct Sent {
+    mark: Mark,
+    /// Whether the call had acted before it.
+    pub had_acted: bool,
+    acks: Vec<Reply>,
+    /// The guard's verdict, which follows all that the input set off. A lone move sets off nothing.
+    barrier: Option<Reply>,
+}
+
+impl Sent {
+    pub fn is_skipped(&mut self) -> bool {
+        self.acks.first_mut().is_some_and(Reply::is_skipped)
+    }
+}
+
+fn disarm(id: u64) -> Ask {
+    Ask::new("disarm", json!({ "id": id }))
+}
+
 /// A guard that waits for input in one frame, with fences that stop it in that frame's ancestors.
 pub struct Armed<'a> {
-    pub page: &'a Page,
+    page: &'a Page,
     pub id: u64,
     pub context: Context,
     pub fences: Vec<Context>,
     /// Whether the guard has been told to stand down.
-    pub disarmed: bool,
+    disarmed: bool,
     began_ms: f64,
+    /// Input that went out along with the arming.
+    early: Option<Sent>,
 }
 
 impl Drop for Armed<'_> {
     fn drop(&mut self) {
         let unfinished = (!self.disarmed).then_some(&self.context);
         for context in self.fences.iter().chain(unfinished) {
-            let _ = self.page.send_ask(context, &self.disarm(), None, Order::More);
+            let _ = self.page.send_ask(context, &disarm(self.id), None, Order::More);
         }
     }
 }
@@ -102,48 +127,39 @@ pub fn reported(state: &TabState, mark: Mark, id: u64) -> Option<Verdict> {
 
 impl<'a> Armed<'a> {
     /// `began_ms` is when the command that armed the guard was sent.
-    pub fn new(page: &'a Page, id: u64, context: Context, began_ms: f64) -> Self {
-        Armed { page, id, context, fences: Vec::new(), disarmed: false, began_ms }
+    pub(super) fn new(
+        page: &'a Page,
+        id: u64,
+        context: Context,
+        began_ms: f64,
+        early: Option<Sent>,
+    ) -> Self {
+        Armed { page, id, context, fences: Vec::new(), disarmed: false, began_ms, early }
     }
 
-    fn disarm(&self) -> Ask {
-        Ask::new("disarm", json!({ "id": self.id }))
-    }
-
-    /// Sends `Input` commands in one batch, which a caller that hangs up cannot cut in two.
-    pub async fn send(mut self, call: &Call, mut commands: &[(&str, Value)]) -> Result<Verdict> {
+    /// Sends the input, unless it went out early, and learns where it arrived.
+    pub async fn send(mut self, call: &Call, commands: &[Input]) -> Result<Verdict> {
         let (page, tab) = (self.page, &self.page.tab);
-        page.check()?;
-        let (mark, had_acted) = (tab.state().mark(), call.has_acted());
-        let mut stamped;
-        if now_ms() - self.began_ms > SLOW_ARMING_MS {
-            stamped = commands.to_vec();
-            for (_, params) in &mut stamped {
-                params["timestamp"] = (self.began_ms / 1e3).into();
+        let Sent { mark, had_acted, mut acks, barrier } = match self.early.take() {
+            Some(sent) => sent,
+            None => {
+                page.send_input(call, &self.context, self.id, &self.stamped(commands), Order::More)?
             }
-            commands = &stamped;
-        }
-        call.set_acted(true);
+        };
         call.blocked_with(Reason::Timeout, "the input was sent, and the page did not answer");
-        // A move sets off nothing to wait for, so the guard's report is enough if it has come.
-        if let [(method, params)] = commands
-            && params["type"] == "mouseMoved"
-        {
-            let acked = page.unless_blocked(tab.send("", method, params).done()).await;
-            let report = reported(&tab.state(), mark, self.id);
-            if let Some(verdict) = report.filter(|verdict| verdict.seen == Seen::Hit) {
-                self.disarmed = true;
-                return Ok(verdict);
+        let barrier = match barrier {
+            Some(barrier) => barrier,
+            None => {
+                let acked = page.unless_blocked(acks.remove(0).done()).await;
+                let report = reported(&tab.state(), mark, self.id);
+                if let Some(verdict) = report.filter(|verdict| verdict.seen == Seen::Hit) {
+                    self.disarmed = true;
+                    return Ok(verdict);
+                }
+                acked?;
+                page.send_ask(&self.context, &disarm(self.id), None, Order::Alone)?
             }
-            acked?;
-            commands = &[];
-        }
-        let acks: Vec<_> = commands
-            .iter()
-            .map(|(method, params)| tab.send_in_order("", method, params, Order::More))
-            .collect();
-        // Sent any sooner, this would overtake the input. Its reply follows all that the input set off.
-        let barrier = page.send_ask(&self.context, &self.disarm(), None, Order::After)?;
+        };
         self.disarmed = true;
 
         // Neither is answered while a dialog is open, nor the barrier during a navigation.
@@ -196,6 +212,16 @@ impl<'a> Armed<'a> {
         Ok(verdict)
     }
 
+    fn stamped(&self, commands: &[Input]) -> Vec<Input> {
+        let mut commands = commands.to_vec();
+        if now_ms() - self.began_ms > SLOW_ARMING_MS {
+            for (_, params) in &mut commands {
+                params["timestamp"] = (self.began_ms / 1e3).into();
+            }
+        }
+        commands
+    }
+
     /// After another extension's frame has cut the input short, asks the guard how far it got.
     async fn recover(&self, call: &Call, mut error: Error) -> Result<Verdict> {
         let (page, tab) = (self.page, &self.page.tab);
@@ -221,6 +247,27 @@ impl<'a> Armed<'a> {
 }
 
 impl Page {
+    /// Sends input for guard `id` in one batch, which a caller that hangs up cannot cut in two.
+    pub(super) fn send_input(
+        &self,
+        call: &Call,
+        context: &Context,
+        id: u64,
+        commands: &[Input],
+        order: Order,
+    ) -> Result<Sent> {
+        self.check()?;
+        let (mark, had_acted) = (self.tab.state().mark(), call.has_acted());
+        call.set_acted(true);
+        let is_move = matches!(commands, [(_, params)] if params["type"] == "mouseMoved");
+        let order = if is_move && order == Order::More { Order::Alone } else { order };
+        let send = |(method, params): &Input| self.tab.send_in_order("", method, params, order);
+        let acks = commands.iter().map(send).collect();
+        // Sent any sooner, this would overtake the input.
+        let barrier = (!is_move).then(|| self.send_ask(context, &disarm(id), None, Order::After));
+        Ok(Sent { mark, had_acted, acks, barrier: barrier.transpose()? })
+    }
+
     /// Runs a command that changes the page itself, and reports just before each change.
     pub async fn act<T: DeserializeOwned>(
         &self,

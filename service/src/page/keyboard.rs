@@ -1,22 +1,21 @@
 //! The keyboard: focuses an element, sends keys, and makes sure that no other element gets them.
 
+use std::mem;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Ask, Element, Located, Page, Selector,
-    confirm::{Armed, Seen, Verdict, guard_id},
+    Element, Page, Selector,
+    confirm::{Input, Seen, Verdict},
     keys::{Chord, Key},
 };
-use crate::{
-    call::{Call, now_ms},
-    error::Result,
-};
+use crate::{call::Call, error::Result};
 
 /// A long text goes in batches, so that a cancelled call stops typing.
 const KEYS_PER_BATCH: usize = 256;
 
-fn key_events<'a>(chords: impl IntoIterator<Item = &'a Chord>) -> Vec<(&'static str, Value)> {
+fn key_events<'a>(chords: impl IntoIterator<Item = &'a Chord>) -> Vec<Input> {
     chords
         .into_iter()
         .flat_map(Chord::events)
@@ -31,29 +30,27 @@ impl Page {
         &self,
         call: &Call,
         selector: &Selector,
-        mut args: Value,
-        commands: &[(&str, Value)],
+        args: Value,
+        commands: &[Input],
     ) -> Result<(Element, Verdict)> {
         #[derive(Deserialize)]
         struct Focused {
             key: u64,
         }
+        let mut early = commands;
         loop {
-            let (id, began_ms) = (guard_id(), now_ms());
-            args["id"] = id.into();
-            let Located { context, value: Focused { key } } =
-                self.locate(call, selector, &Ask::new("takeKeys", args.clone())).await?;
-            let element = Element { context: context.clone(), key };
-            let mut armed = Armed::new(self, id, context, began_ms);
-            match self
-                .carry_up(
-                    call,
-                    &element.context.frame,
-                    ("fenceKeys", json!({ "id": id })),
-                    &mut armed.fences,
-                )
-                .await?
-            {
+            let arming = ("takeKeys", args.clone());
+            let (mut armed, Focused { key }) =
+                match self.try_arm(call, selector, arming, mem::take(&mut early)).await? {
+                    Ok(focused) => focused,
+                    Err(obstacle) => {
+                        call.pause(obstacle).await;
+                        continue;
+                    }
+                };
+            let element = Element { context: armed.context.clone(), key };
+            let outward = ("fenceKeys", json!({ "id": armed.id }));
+            match self.carry_up(call, &element.context.frame, outward, &mut armed.fences).await? {
                 Ok(_) => return Ok((element, armed.send(call, commands).await?)),
                 Err(obstacle) => call.pause(obstacle).await,
             }
@@ -66,7 +63,7 @@ impl Page {
         call: &Call,
         selector: &Selector,
         args: Value,
-        commands: &[(&str, Value)],
+        commands: &[Input],
     ) -> Result<()> {
         let mark = self.tab.state().mark();
         loop {

@@ -4,6 +4,7 @@ mod bundle;
 mod change;
 mod confirm;
 mod frames;
+mod gate;
 mod keyboard;
 pub mod keys;
 mod loading;

@@ -1,18 +1,18 @@
 //! The mouse: aims at an element, sends the events, and tries again if they did not reach it.
 
-use std::time::Duration;
+use std::{mem, time::Duration};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tabwire_proto::v1::Point;
 
 use super::{
-    Ask, Attempt, Element, Located, Page, Selector,
-    confirm::{Armed, Seen, guard_id},
+    Attempt, Element, Page, Selector,
+    confirm::{Armed, Input, Seen},
 };
 use crate::{
     browser::Setting,
-    call::{Call, now_ms},
+    call::Call,
     error::{Error, Result},
 };
 
@@ -65,19 +65,19 @@ impl Default for Press {
 }
 
 /// A point in the tab's viewport.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize)]
 pub struct Spot {
     pub x: f64,
     pub y: f64,
 }
 
 impl Spot {
-    pub fn moved(self, modifiers: u8) -> (&'static str, Value) {
+    pub fn moved(self, modifiers: u8) -> Input {
         (MOUSE, json!({ "type": "mouseMoved", "x": self.x, "y": self.y, "modifiers": modifiers }))
     }
 
     /// A `mousePressed`, a `mouseReleased`, or a `mouseMoved` with the button held.
-    pub fn button(self, kind: &str, press: Press) -> (&'static str, Value) {
+    pub fn button(self, kind: &str, press: Press) -> Input {
         let buttons = if kind == "mouseReleased" { 0 } else { press.button.1 };
         let force = if buttons == 0 { 0.0 } else { 0.5 };
         (
@@ -99,11 +99,22 @@ pub struct Aimed<'a> {
 
 impl Page {
     /// Waits until the mouse can reach the element, and arms the guard that `args` describes.
-    pub async fn aim(&self, call: &Call, aim: &Aim, mut args: Value) -> Result<Aimed<'_>> {
+    pub async fn aim(&self, call: &Call, aim: &Aim, args: Value) -> Result<Aimed<'_>> {
+        self.aim_for(call, aim, args, &[]).await
+    }
+
+    /// As [`Page::aim`]. If the first try succeeds, `early` goes out with it, moved to the spot.
+    async fn aim_for(
+        &self,
+        call: &Call,
+        aim: &Aim,
+        mut args: Value,
+        mut early: &[Input],
+    ) -> Result<Aimed<'_>> {
         args["point"] = json!(aim.point.map(|Point { x, y }| json!({ "x": x, "y": y })));
         for tries in 0.. {
-            (args["id"], args["tries"]) = (guard_id().into(), tries.into());
-            match self.try_aim(call, aim, &args).await? {
+            args["tries"] = tries.into();
+            match self.try_aim(call, aim, &args, mem::take(&mut early)).await? {
                 Ok(aimed) => return Ok(aimed),
                 Err(obstacle) => call.pause(obstacle).await,
             }
@@ -111,23 +122,26 @@ impl Page {
         unreachable!("the deadline ends the loop")
     }
 
-    async fn try_aim(&self, call: &Call, aim: &Aim, args: &Value) -> Result<Attempt<Aimed<'_>>> {
+    async fn try_aim(
+        &self,
+        call: &Call,
+        aim: &Aim,
+        args: &Value,
+        early: &[Input],
+    ) -> Result<Attempt<Aimed<'_>>> {
         #[derive(Deserialize)]
         struct Found {
-            id: u64,
             key: u64,
-            point: Value,
+            go: Value,
         }
-        let began_ms = now_ms();
-        let Located { context, value: Found { id, key, point } } =
-            match self.try_locate(call, &aim.selector, &Ask::new("aim", args.clone())).await? {
-                Ok(located) => located,
+        let (mut armed, Found { key, go: point }) =
+            match self.try_arm(call, &aim.selector, ("aim", args.clone()), early).await? {
+                Ok(found) => found,
                 Err(obstacle) => return Ok(Err(obstacle)),
             };
-        let element = Element { context: context.clone(), key };
-        let mut armed = Armed::new(self, id, context, began_ms);
+        let element = Element { context: armed.context.clone(), key };
         let outward =
-            ("aimThroughFrame", json!({ "id": id, "value": point, "guard": args["guard"] }));
+            ("aimThroughFrame", json!({ "id": armed.id, "value": point, "guard": args["guard"] }));
         let carried =
             self.carry_up(call, &element.context.frame, outward, &mut armed.fences).await?;
         match carried {
@@ -146,10 +160,12 @@ impl Page {
         call: &Call,
         aim: &Aim,
         mut args: Value,
-        events: impl Fn(Spot) -> Vec<(&'static str, Value)>,
+        events: impl Fn(Spot) -> Vec<Input>,
     ) -> Result<(Element, Spot)> {
+        let early = events(Spot::default());
         loop {
-            let Aimed { armed, element, spot } = self.aim(call, aim, args.clone()).await?;
+            let Aimed { armed, element, spot } =
+                self.aim_for(call, aim, args.clone(), &early).await?;
             let verdict = armed.send(call, &events(spot)).await?;
             match verdict.seen {
                 Seen::Hit => return Ok((element, spot)),

@@ -5,6 +5,7 @@ use std::{ops::Range, sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
+use tabwire_native_host::frame;
 
 use super::{Page, Selector, selector::Step};
 use crate::{
@@ -56,6 +57,9 @@ pub struct Located<T> {
 
 /// One try's outcome: what was asked for, or what stands in the way for now.
 pub type Attempt<T> = std::result::Result<T, String>;
+
+/// Called right after a command is queued for a context, unless that command makes refs.
+type FollowUp<'a> = &'a mut (dyn FnMut(&Context) + Send);
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -110,7 +114,18 @@ impl Page {
         selector: &Selector,
         ask: &Ask,
     ) -> Result<Attempt<Located<T>>> {
-        match self.follow(call, selector, ask).await {
+        self.try_locate_with(call, selector, ask, &mut |_| {}).await
+    }
+
+    /// As [`Page::try_locate`], with calls that go in one batch with the command.
+    pub(super) async fn try_locate_with<T: DeserializeOwned>(
+        &self,
+        call: &Call,
+        selector: &Selector,
+        ask: &Ask,
+        follow_up: FollowUp<'_>,
+    ) -> Result<Attempt<Located<T>>> {
+        match self.follow(call, selector, ask, follow_up).await {
             Err(_) if self.was_thrown_off() => {
                 self.reattach().await?;
                 Ok(Err("the debugger kept being detached, as by another extension's frame".into()))
@@ -134,6 +149,7 @@ impl Page {
         call: &Call,
         selector: &Selector,
         ask: &Ask,
+        follow_up: FollowUp<'_>,
     ) -> Result<Attempt<Located<T>>> {
         self.check()?;
         let mut frames = match (&selector.frame, selector.steps.first()) {
@@ -160,7 +176,7 @@ impl Page {
                 }
                 return Ok(Err("the page was between documents".into()));
             };
-            let answer = self.ask(&context, &ask).await?;
+            let answer = self.ask(&context, &ask, follow_up).await?;
             if let Some(key) = answer.frame {
                 let Some(child) = self.frame_of(&Element { context, key }).await? else {
                     return Ok(Err("the frame had not loaded".into()));
@@ -204,13 +220,14 @@ impl Page {
         context: &Context,
         ask: &Ask,
     ) -> Result<Attempt<T>> {
-        self.ask(context, ask).await?.outcome()
+        self.ask(context, ask, &mut |_| {}).await?.outcome()
     }
 
-    async fn ask(&self, context: &Context, ask: &Ask) -> Result<Answer> {
+    async fn ask(&self, context: &Context, ask: &Ask, follow_up: FollowUp<'_>) -> Result<Answer> {
         if !ask.mints {
-            let answer =
-                self.answer(context, self.send_ask(context, ask, None, Order::Alone)?).await?;
+            let reply = self.send_ask(context, ask, None, Order::Alone)?;
+            follow_up(context);
+            let answer = self.answer(context, reply).await?;
             if !answer.mint {
                 return Ok(answer);
             }
@@ -278,7 +295,8 @@ impl Page {
                 wait(format!("the page script did not start ({})", exception.thrown()))
             }
             Ok(Called { result, .. }) => {
-                serde_json::from_str(&result.value).map_err(Error::internal)
+                let json = frame::decode(result.value.into()).map_err(Error::internal)?;
+                serde_json::from_str(&json).map_err(Error::internal)
             }
             Err(error) if is_document_gone(&error) => wait("the page kept navigating".into()),
             Err(error) => Err(error),
