@@ -61,7 +61,8 @@ def held_up(page, site, event):
 
 
 def seen_in_the_end(tab):
-    """Input that is on its way arrives before a later move does."""
+    """The aim is answered before a later script, and its input arrives before a later move."""
+    tab.evaluate("0")
     tab.hover("body")
     return tab.evaluate("log")
 

@@ -20,8 +20,16 @@ const attr = accessor(Element, "getAttribute");
 const attributeNames = accessor(Element, "getAttributeNames");
 /** @type {(el: Element, css: string) => boolean} */
 const matchesCss = accessor(Element, "matches");
+/** @type {(el: Element) => boolean} */
+const hasBox = accessor(Element, "checkVisibility");
+/** @type {(el: Element) => number} */
+const childCountOf = accessor(Element, "childElementCount");
 /** @type {(el: Element) => ShadowRoot | null} */
 const openShadowOf = accessor(Element, "shadowRoot");
+/** @type {(node: Node) => Node} */
+const rootNodeOf = accessor(Node, "getRootNode");
+/** @type {(node: Node) => string} */
+const textOf = accessor(Node, "textContent");
 /** @type {(node: Node) => number} */
 const nodeTypeOf = accessor(Node, "nodeType");
 /** @type {(node: Node) => Node | null} */
@@ -47,6 +55,7 @@ const [styleOf, styleBefore, styleAfter] = [undefined, "::before", "::after"].ma
 
 const { ELEMENT_NODE, TEXT_NODE } = Node;
 const FORM = HTMLFormElement;
+const DOCUMENT = document;
 
 /** @type {ProxyHandler<any>} */
 const UNCLOBBERED = {

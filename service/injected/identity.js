@@ -8,11 +8,13 @@
  * @property {string[]} context The first pieces of text in its row, apart from its own.
  */
 
-const KEY_ATTRIBUTES = ["data-id", "data-key", "data-row-id", "data-row-key", "data-item-id"];
+const KEY_ATTRIBUTES = words("data-id data-key data-row-id data-row-key data-item-id");
 const ROWS = "li, tr, article, [role=row], [role=listitem], [role=option], [role=treeitem]";
 /** Parts of a page that stay what they are whatever they hold. */
 const REGION_ROLES = words(`banner complementary contentinfo grid iframe main menu navigation region
   search table tabpanel tree treegrid`);
+/** Elements whose words are no part of what their row is about. */
+const WIDGET_TAGS = words("button select textarea");
 const MAX_ROW_DISTANCE = 6;
 const MAX_PIECES = 12;
 
@@ -32,12 +34,23 @@ function identityOf(el, role = roleOf(el), name) {
   if (role === "heading") return { keys: "", label: name ?? nameOf(el, role), context: [] };
   if (REGION_ROLES.has(role)) return { keys: role, label: "", context: [] };
   const row = rowOf(el);
-  const keys = [el, row ?? el].flatMap((each) => KEY_ATTRIBUTES.map((name) => attr(each, name)));
   return {
-    keys: [...keys, attr(el, "name")].join(),
+    keys: `${keysOf(el)};${keysOf(row ?? el)};${attr(el, "name") ?? ""}`,
     label: CONTROL_ROLES.has(role) ? (name ?? nameOf(el, role)) : clickableText(el),
     context: row ? textPieces(row, el) : [],
   };
+}
+
+/**
+ * The page's own ids for an element.
+ * @param {Element} el
+ */
+function keysOf(el) {
+  return attributeNames(el)
+    .filter((name) => KEY_ATTRIBUTES.has(name))
+    .sort()
+    .map((name) => `${name}=${attr(el, name)}`)
+    .join();
 }
 
 /** @param {Element} el */
@@ -55,27 +68,25 @@ function rowOf(el) {
   let each = el;
   for (let i = 0; each && i < MAX_ROW_DISTANCE; i++, each = parentOf(each)) {
     if (matchesCss(each, ROWS)) return each;
-    const repeated = each !== el && !matchesCss(each, "td, th") && hasTwin(each);
+    const repeated = each !== el && !/^t[dh]$/.test(tagOf(each)) && hasTwin(each);
     if (repeated && textPieces(each, el, 1).length) return each;
   }
   return safe(el).closest(ROWS);
 }
 
-/**
- * Whether a neighbour is built like `el`, or `el` is all that is left of a list.
- * @param {Element} el
- */
-function hasTwin(el) {
-  const { previousElementSibling: before, nextElementSibling: after, classList } = safe(el);
-  if (/(^|[\s_-])(row|item|card)($|\s)/i.test(classList.value)) return true;
-  return [before, after].some((other) => other && shapeOf(other) === shapeOf(el));
-}
+/** Whether a neighbour is built like an element, or that is all that is left of a list. */
+const hasTwin = cachedForNow((/** @type {Element} */ el) => {
+  if (/(^|[\s_-])(row|item|card)($|\s)/i.test(attr(el, "class") ?? "")) return true;
+  const { previousElementSibling: before, nextElementSibling: after } = safe(el);
+  return [before, after].some(
+    (other) => other && tagOf(other) === tagOf(el) && shapeOf(other) === shapeOf(el),
+  );
+});
 
-/** @param {Element} el */
-function shapeOf(el) {
-  const { localName, classList, firstElementChild: first, lastElementChild: last } = safe(el);
-  return [localName, classList[0], first && tagOf(first), last && tagOf(last)].join();
-}
+const shapeOf = cachedForNow((/** @type {Element} */ el) => {
+  const { firstElementChild: first, lastElementChild: last } = safe(el);
+  return `${attr(el, "class")?.match(/\S+/) ?? ""},${first && tagOf(first)},${last && tagOf(last)}`;
+});
 
 /**
  * The first texts in `root`, leaving out `except` and what people type.
@@ -93,7 +104,8 @@ function textPieces(root, except, most = MAX_PIECES) {
       (budget-- > 0 &&
         el !== except &&
         !UNSHOWN_TAGS.has(tag) &&
-        !matchesCss(el, "button, select, textarea, [contenteditable]")),
+        !WIDGET_TAGS.has(tag) &&
+        attr(el, "contenteditable") === null),
     (node) => {
       const text = normalize(node.data.slice(0, 400));
       if (text) pieces.push(text);

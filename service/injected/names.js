@@ -64,10 +64,10 @@ function nameOf(el, role = roleOf(el)) {
  * @param {Naming} naming
  * @returns {Naming}
  */
-function from(el, naming) {
-  const shown =
-    safe(el).checkVisibility({ visibilityProperty: true }) || styleOf(el).display === "contents";
-  return { ...naming, hidden: !shown };
+function from(el, { path, referenced }) {
+  const style = styleOf(el);
+  const shown = (hasBox(el) && style.visibility === "visible") || style.display === "contents";
+  return { path, referenced, hidden: !shown };
 }
 
 /**
@@ -137,10 +137,10 @@ function contentName(el, naming, showsText = true) {
   // Asking for generated text is slow. Around the words inside a name it is only decoration, so
   // one element that has none speaks for all that are styled like it.
   const look = name && naming.path.size > 1 ? `${tagOf(el)}.${attr(el, "class")}` : "";
-  const undecorated = undecoratedIn(rootOf(el));
-  if (look && undecorated.has(look)) return name;
+  const undecorated = look && undecoratedIn(rootOf(el));
+  if (undecorated && undecorated.has(look)) return name;
   const decorated = generatedText(styleBefore(el)) + name + generatedText(styleAfter(el));
-  if (decorated === name) undecorated.add(look);
+  if (undecorated && decorated === name) undecorated.add(look);
   return decorated;
 }
 

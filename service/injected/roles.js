@@ -48,7 +48,7 @@ function roleOf(el, tag = tagOf(el)) {
     if (CONTROL_ROLES.has(role) || OTHER_ROLES.has(role)) return role;
   }
   const role = implicitRole(el, tag);
-  return (role === "generic" || role === "paragraph") && isEditingHost(el) ? "textbox" : role;
+  return (role === "generic" || role === "paragraph") && isEditingHost(el, tag) ? "textbox" : role;
 }
 
 /**

@@ -102,11 +102,11 @@ function isSummary(el) {
  * Whether the element is the outermost of an editable region.
  * @param {Element} el
  */
-function isEditingHost(el) {
-  if (el instanceof HTMLBodyElement) return el.isContentEditable;
+function isEditingHost(el, tag = tagOf(el)) {
+  if (tag === "body" && el instanceof HTMLBodyElement) return el.isContentEditable;
   return (
-    el instanceof HTMLElement &&
     attr(el, "contenteditable") !== null &&
+    el instanceof HTMLElement &&
     safe(el).isContentEditable &&
     !safe(el).parentElement?.isContentEditable
   );

@@ -100,16 +100,16 @@ function visibleText(root, frameText) {
  * @param {string} display
  */
 function isRendered(el, display) {
-  return display === "contents" || (display !== "none" && safe(el).checkVisibility());
+  return display === "contents" || (display !== "none" && hasBox(el));
 }
 
 /**
  * Whether the element hides the text directly inside it, although its style does not say so.
  * @param {Element | null} el
  */
-function isFolded(el) {
-  if (el instanceof HTMLDetailsElement) return !el.open;
-  return el !== null && (attr(el, "hidden") === "until-found" || isFrame(el));
+function isFolded(el, tag = el && tagOf(el)) {
+  if (!el || tag === "iframe" || tag === "frame") return el !== null;
+  return tag === "details" ? attr(el, "open") === null : attr(el, "hidden") === "until-found";
 }
 
 /**

@@ -14,8 +14,8 @@ function isFrame(el) {
  * @param {Node} node
  */
 function rootOf(node) {
-  const root = safe(node).getRootNode();
-  return root instanceof ShadowRoot ? root : document;
+  const root = rootNodeOf(node);
+  return root !== DOCUMENT && root instanceof ShadowRoot ? root : DOCUMENT;
 }
 
 /**

@@ -18,6 +18,8 @@ const MAX_INDENT = 80;
  * @param {string} text
  */
 function quoteText(text) {
+  // Most text needs no escape, and testing is cheaper than quoting.
+  if (!/[^ !#-Z^-~]/.test(text)) return `"${text}"`;
   return quote(text).replaceAll("[ref=", "\\u005bref=");
 }
 

@@ -55,12 +55,15 @@ class Outline {
     walk(
       root,
       (el, tag) => ++this.elements <= MAX_ELEMENTS && this.enter(el, tag),
-      (text) => {
-        const { shown, folded, named } = this.context;
-        if (shown && !folded && !named) this.run += text.data;
-      },
+      (text) => this.addText(text),
     );
     this.endLine();
+  }
+
+  /** @param {Node} node A text, or an element that holds nothing else. */
+  addText(node) {
+    const { shown, folded, named } = this.context;
+    if (shown && !folded && !named) this.run += textOf(node);
   }
 
   endLine() {
@@ -100,7 +103,11 @@ class Outline {
     const isBare = attributeNames(el).every(isStylingAttribute);
     const inherits = shown === outer.shown && pointer === outer.pointer && !outer.folded;
     // Most elements only style a few words.
-    if (display === "inline" && isBare && inherits && INLINE_TAGS.has(tag)) return true;
+    if (display === "inline" && isBare && inherits && INLINE_TAGS.has(tag)) {
+      if (childCountOf(el) || tag === "slot" || shadowOf(el, tag)) return true;
+      this.addText(el);
+      return false;
+    }
 
     if (!isRendered(el, display)) return false;
     if (tag === "br") {
@@ -125,7 +132,7 @@ class Outline {
     else this.run += gap;
     const item = role ? this.add(el, role, trait) : outer.item;
     if (role && !this.opens(item, tag)) return false;
-    const folded = (tag === "details" || !isBare) && isFolded(el);
+    const folded = (tag === "details" || !isBare) && isFolded(el, tag);
     const block = isBlock ? style : outer.block;
     this.context = { item, shown, folded, named, pointer, block };
     const leave = () => {
@@ -201,8 +208,9 @@ class Outline {
     const { el, role } = item;
     /** @type {Element[]} */
     let parts = [];
-    if (el instanceof HTMLSelectElement) parts = [...el.options].filter((option) => !option.hidden);
-    else if (el instanceof HTMLImageElement && el.useMap) {
+    if (tag === "select" && el instanceof HTMLSelectElement)
+      parts = [...el.options].filter((option) => !option.hidden);
+    else if (tag === "img" && el instanceof HTMLImageElement && el.useMap) {
       const map = `map[name="${CSS.escape(el.useMap.slice(1))}"]`;
       parts = [...rootOf(el).querySelectorAll(`${map} area[href]`)];
     }
