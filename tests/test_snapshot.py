@@ -1,5 +1,7 @@
 """What a snapshot shows, and its scoped, interactive, paged and changed forms."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from harness import Page, Site, fails
@@ -80,6 +82,26 @@ def test_slots_and_frames_are_shown_in_place(page: Page, site: Site) -> None:
         '  - link "Inline" [ref]',
         '- text: "End"',
     ]
+
+
+def test_long_pages_and_frames_reach_several_readers_whole_and_in_order(
+    page: Page, site: Site
+) -> None:
+    def words(name: str) -> list[str]:
+        return [f"{name} {n}, which is “long” enough 🙂" for n in range(2500)]
+
+    def html(name: str) -> str:
+        return "".join(f"<p>{line}</p>" for line in words(name))
+
+    def lines(name: str, indent: str = "") -> list[str]:
+        return [f'{indent}- text: "{line}"' for line in words(name)]
+
+    inner = site.cross(site.page(html("Inside")))
+    tab = page(f"{html('Before')}<iframe src='{inner}'></iframe>{html('After')}")
+    with ThreadPoolExecutor() as pool:
+        snapshots = list(pool.map(lambda _: without_refs(tab.snapshot().text), range(3)))
+    whole = [*lines("Before"), "- iframe [ref]", *lines("Inside", "  "), *lines("After")]
+    assert snapshots == [whole] * 3
 
 
 def test_a_snapshot_can_be_scoped_interactive_or_with_addresses(page: Page) -> None:

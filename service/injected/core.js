@@ -34,6 +34,16 @@ function fail(reason, message) {
 }
 
 /**
+ * Sends a message at once, through a CDP binding, and tells whether this world has that.
+ * @param {string} message
+ */
+function tellService(message) {
+  const binding = Object.getOwnPropertyDescriptor(globalThis, "tabwireReport")?.value;
+  binding?.(message);
+  return binding !== undefined;
+}
+
+/**
  * A set of the words in `list`.
  * @param {string} list
  */

@@ -92,7 +92,7 @@ function conclude(seen, detail = "") {
 
 /** @param {Verdict} verdict */
 function report(verdict) {
-  /** @type {any} */ (globalThis).tabwireReport?.(JSON.stringify(verdict));
+  tellService(JSON.stringify(verdict));
 }
 
 /**

@@ -44,6 +44,11 @@ impl Tab {
             return Ok(true);
         }
         let details: RuntimeEvent = parse(params)?;
+        let piece = details.payload.strip_prefix("piece ").and_then(|it| it.split_once(' '));
+        if let Some((name, text)) = piece.filter(|_| details.name == BINDING) {
+            self.on_piece(name, text.into());
+            return Ok(false);
+        }
         let mut ours = false;
         self.track(|debugger| {
             let contexts = &mut debugger.contexts;

@@ -11,6 +11,7 @@ mod ids;
 mod insist;
 mod leases;
 mod link;
+mod pieces;
 mod profile;
 mod registry;
 mod release;
@@ -27,6 +28,7 @@ pub use debugger::{BINDING, CdpSession, Context, Dialog, FrameId, Progress, WORL
 pub use ids::TabId;
 pub use leases::Lease;
 pub use link::Reply;
+pub use pieces::Pieces;
 pub use profile::Browser;
 pub use registry::Browsers;
 use serde_json::value::RawValue;

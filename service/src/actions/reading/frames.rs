@@ -6,6 +6,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::{
+    browser::Pieces,
     call::Call,
     error::{Error, Reason, Result},
     page::{Ask, Attempt, Element, Located, Page, Selector},
@@ -18,11 +19,12 @@ const ANSWER_LIMIT: Duration = Duration::from_secs(5);
 const LOAD_TRIES: usize = 15;
 const LOAD_POLL: Duration = Duration::from_millis(20);
 
-/// A piece of a document's text.
+/// A part of a document's text.
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum Part {
     Text(String),
+    SentAhead { piece: String },
     Frame { frame: u64, indent: usize },
 }
 
@@ -65,18 +67,28 @@ pub struct Stitch<'a> {
 
 impl Stitch<'_> {
     pub async fn text(&self, selector: &Selector) -> Result<String> {
-        self.join(self.page.locate(self.call, selector, &self.ask).await?).await
+        let pieces = self.page.tab.collect_pieces();
+        self.join(self.page.locate(self.call, selector, &self.ask).await?, &pieces).await
     }
 
-    async fn join(&self, Located { context, value: parts }: Located<Vec<Part>>) -> Result<String> {
+    async fn join(
+        &self,
+        Located { context, value: parts }: Located<Vec<Part>>,
+        pieces: &Pieces,
+    ) -> Result<String> {
         let mut text = String::new();
         for part in parts {
             match part {
-                Part::Text(piece) => text += &piece,
+                Part::Text(part) => text += &part,
+                Part::SentAhead { piece } => {
+                    text += &pieces
+                        .take(&piece)
+                        .ok_or_else(|| Error::internal("Chrome lost a part of the text"))?;
+                }
                 Part::Frame { frame: key, indent } => {
                     let owner = Element { context: context.clone(), key };
                     let inner = match ask_frame(self.page, self.call, &owner, &self.ask).await? {
-                        Ok(parts) => Box::pin(self.join(parts)).await?,
+                        Ok(parts) => Box::pin(self.join(parts, pieces)).await?,
                         Err(why) => (self.note)(&why),
                     };
                     let indent = " ".repeat(indent);
