@@ -46,6 +46,30 @@ const FUNCTIONS = {
 };
 
 /**
+ * How many CDP commands each tab has yet to answer.
+ * @type {Map<number | undefined, number>}
+ */
+const pending = new Map();
+
+/**
+ * @param {number} tabId
+ * @param {1 | -1} change
+ */
+function countPending(tabId, change) {
+  const count = (pending.get(tabId) ?? 0) + change;
+  if (count) pending.set(tabId, count);
+  else pending.delete(tabId);
+}
+
+/**
+ * Whether a reply is to come that would take the tab's waiting events along.
+ * @param {number | undefined} tabId
+ */
+export function expectsReply(tabId) {
+  return pending.has(tabId);
+}
+
+/**
  * Starts a batch of calls, in order.
  * @param {Call[]} calls
  * @param {Outbox} outbox
@@ -100,9 +124,11 @@ function invoke(target, method, params, done) {
     } else if (target) {
       // A callback runs in Chrome's order of replies and events, which a promise need not.
       chrome.debugger.sendCommand(target, method, params, (result) => {
+        countPending(target.tabId, -1);
         if (chrome.runtime.lastError) failed(chrome.runtime.lastError);
         else done(result);
       });
+      countPending(target.tabId, 1);
     } else if (Object.hasOwn(FUNCTIONS, method)) {
       FUNCTIONS[method](...params).then(done, failed);
     } else {

@@ -2,7 +2,7 @@
 
 import { detach, noteAttachment } from "./attachments.js";
 import { updateBadge } from "./badge.js";
-import { releaseAll, relay } from "./calls.js";
+import { expectsReply, releaseAll, relay } from "./calls.js";
 import { controls, enableWindow, onControlsChanged } from "./controls.js";
 import { Link } from "./link.js";
 import { noteReached, reachesOurPage } from "./own-pages.js";
@@ -44,7 +44,11 @@ chrome.debugger.onEvent.addListener((source, method, params) => {
     detach(source.tabId).catch(() => {});
     return tell("detached", { tabId: source.tabId }, source.tabId);
   }
-  link.outbox?.event({ t: source.tabId, s: source.sessionId, m: method, p: params });
+  const event = { t: source.tabId, s: source.sessionId, m: method, p: params };
+  // Chrome can acknowledge input before the page script's report of it arrives.
+  const isReport = method === "Runtime.bindingCalled" && Object(params).name === "tabwireReport";
+  if (isReport && !expectsReply(source.tabId)) link.outbox?.now(event, source.tabId);
+  else link.outbox?.event(event);
 });
 
 chrome.debugger.onDetach.addListener(({ tabId }, reason) => {

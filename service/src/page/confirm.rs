@@ -26,6 +26,9 @@ const CLOSE_NOTICE: Duration = Duration::from_millis(500);
 /// When arming was this slow, as behind a flood of events, the input is stamped with its start.
 const SLOW_ARMING_MS: f64 = 1000.0;
 
+/// The acknowledgement of a move overtakes the guard's report about one time in five.
+const REPORT_LAG: Duration = Duration::from_millis(4);
+
 /// The first try attaches again, and the intruder may come back once.
 const RECOVERY_TRIES: usize = 4;
 
@@ -151,8 +154,8 @@ impl<'a> Armed<'a> {
             Some(barrier) => barrier,
             None => {
                 let acked = page.unless_blocked(acks.remove(0).done()).await;
-                let report = reported(&tab.state(), mark, self.id);
-                if let Some(verdict) = report.filter(|verdict| verdict.seen == Seen::Hit) {
+                let report = timeout(REPORT_LAG, tab.until(|it| reported(it, mark, self.id))).await;
+                if let Some(verdict) = report.ok().filter(|verdict| verdict.seen == Seen::Hit) {
                     self.disarmed = true;
                     return Ok(verdict);
                 }
