@@ -1,5 +1,6 @@
 //! A tab that is being driven: its frames, its page script, and input to it.
 
+mod act;
 mod bundle;
 mod change;
 mod confirm;
@@ -16,8 +17,9 @@ mod worlds;
 
 use std::{sync::Arc, time::Duration};
 
+pub use act::Acted;
 pub use change::Change;
-pub use confirm::{Acted, Seen};
+pub use confirm::Seen;
 pub use loading::{NO_BODY, load_failure};
 pub use mouse::{Aim, Press, Spot};
 pub use script::{Ask, Attempt, Element, Located, is_document_gone};
