@@ -19,7 +19,7 @@ export class Outbox {
   #early = [];
   /** @type {Map<number | undefined, {messages: Message[], ticks: number}>} */
   #waiting = new Map();
-  #timerRuns = false;
+  #timer = 0;
 
   /** @param {chrome.runtime.Port} port */
   constructor(port) {
@@ -47,10 +47,8 @@ export class Outbox {
   }
 
   #startTimer() {
-    if (this.#timerRuns) return;
-    this.#timerRuns = true;
-    setTimeout(() => {
-      this.#timerRuns = false;
+    this.#timer ||= setTimeout(() => {
+      this.#timer = 0;
       for (const [tabId, queue] of this.#waiting) {
         if (queue.messages.length >= FLOOD_EVENTS * ++queue.ticks) this.#startTimer();
         else this.#post(this.#take(tabId));
@@ -80,6 +78,11 @@ export class Outbox {
   #take(tabId) {
     const queue = this.#waiting.get(tabId);
     this.#waiting.delete(tabId);
+    // Left running, the timer would cut the next action's replies in two.
+    if (this.#timer && !this.#waiting.size) {
+      clearTimeout(this.#timer);
+      this.#timer = 0;
+    }
     return queue?.messages ?? [];
   }
 
