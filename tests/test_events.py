@@ -12,6 +12,7 @@ import grpc
 import pytest
 
 from harness import eventually, fails
+from harness.soak import gauges
 from tabwire import Gap
 from tabwire.v1.events_pb2 import StreamEventsRequest, StreamEventsResponse
 
@@ -98,6 +99,18 @@ def test_a_stalled_subscriber_gets_a_gap_and_delays_nobody(rig, site):
             ]
         gap = next(it for it in islice(stalled, 400) if isinstance(it, Gap))
         assert gap.cause == "history_gone"
+
+
+def test_a_full_log_takes_about_as_much_memory_as_its_limit(rig, site):
+    home = rig(f"event_log_bytes = {40 << 20}")
+    home.launch()
+    browser = home.connect()
+    browser.navigate(site.page(""))
+    before = gauges.read(browser).kibibytes
+    for _ in range(120):
+        browser.evaluate("for (let i = 0; i < 10; i++) console.log('x'.repeat(4e4))")
+    # The tab's own last 1,000 lines take 10 MB more.
+    assert 40 < (gauges.read(browser).kibibytes - before) / 1024 < 58
 
 
 def test_a_replys_cursor_subscribes_without_a_race(page):

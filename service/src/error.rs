@@ -62,6 +62,6 @@ impl From<Error> for tonic::Status {
 pub fn clip(text: &str, bytes: usize) -> String {
     match text.split_at(text.floor_char_boundary(bytes)) {
         (whole, "") => whole.into(),
-        (start, _) => format!("{start}…"),
+        (start, _) => [start, "…"].concat(),
     }
 }

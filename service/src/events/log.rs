@@ -28,14 +28,12 @@ pub enum Content {
     Event {
         cdp_session: Box<str>,
         kind: Box<str>,
-        params: String,
+        /// A `String` can hold twice its length, which the log's limit would not count.
+        params: Box<str>,
         truncated: bool,
     },
     /// Events were missed before this: those of `domain`, or without one, all of them.
-    Gap {
-        cause: Cause,
-        domain: Option<Box<str>>,
-    },
+    Gap { cause: Cause, domain: Option<Box<str>> },
 }
 
 pub struct Entry {
@@ -53,7 +51,7 @@ pub struct Entry {
 impl Content {
     pub fn event(cdp_session: &str, kind: &str, params: String) -> Content {
         let truncated = params.len() > MAX_INLINE_BYTES;
-        let params = if truncated { cut_short(&params) } else { params };
+        let params = if truncated { cut_short(&params) } else { params }.into();
         Content::Event { cdp_session: cdp_session.into(), kind: kind.into(), params, truncated }
     }
 }

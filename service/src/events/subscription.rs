@@ -180,7 +180,10 @@ impl Subscription {
                     r#type: kind.to_string(),
                     time: Some(entry.time.into()),
                     payload: Some(
-                        fields.map_or_else(|| Payload::ParamsJson(params.clone()), Payload::Params),
+                        fields.map_or_else(
+                            || Payload::ParamsJson(params.to_string()),
+                            Payload::Params,
+                        ),
                     ),
                     truncated: *truncated,
                 }))
