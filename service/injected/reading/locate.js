@@ -33,6 +33,8 @@ COMMANDS.boxThroughFrame = ({ key, value }) => {
  */
 function uniqueSelector(el) {
   const isUnique = (/** @type {string} */ css) => {
+    // Most candidates fail without the walk through the page that shadow roots take.
+    if ((document.querySelector(css) ?? el) !== el) return false;
     const found = queryCss(document, css);
     return found.length === 1 && found[0] === el;
   };
