@@ -145,6 +145,17 @@ def test_refs_are_drawn_in_every_frame_under_a_strict_policy_and_then_removed(ta
     assert tab.evaluate(STATE) == before
 
 
+def test_refs_are_made_only_for_the_controls_that_a_picture_can_show(page):
+    far = "<div id=tall><button>Near</button>" + block(WHITE, 3000) + "<button>Far</button><p>End"
+    tab = page(far + "</div>")
+    tab.screenshot(refs=True)
+    near, made_next = (int(tab.find(it).matches[0].ref[1:]) for it in ("text=Near", "#tall"))
+    assert made_next == near + 1
+    box = tab.inspect("text=Far").box
+    edge = (round(box.x + box.width / 2), round(box.y + box.height))
+    assert colors(tab, tab.screenshot(refs=True, full_page=True), edge) == ["d06"]
+
+
 def test_pictures_taken_at_once_do_not_spoil_each_other(page):
     tab = page(FLAT + block(RED, 50, name="a") + block(WHITE, 2000) + block(BLUE, 50, name="b"))
     with ThreadPoolExecutor() as pool:

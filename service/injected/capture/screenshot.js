@@ -144,9 +144,10 @@ COMMANDS.repaint = (/** @type {{change: string}} */ { change }) =>
 
 COMMANDS.drawn = () => afterDrawing();
 
-COMMANDS.drawRefs = async (/** @type {{change: string}} */ { change }) => {
+/** @param {{change: string, beyondView: boolean}} args */
+COMMANDS.drawRefs = async ({ change, beyondView }) => {
   const marks = new Outline(pageRoot()).items.filter(isOperable).flatMap(({ el, role }) => {
-    const surface = [el, ...labelsOf(el)].find(isVisible);
+    const surface = (beyondView || isInView(el)) && [el, ...labelsOf(el)].find(isVisible);
     if (!surface) return [];
     const isCovered = boxesInView(surface).length && typeof openPoint(el, [surface]) === "string";
     return isCovered ? [] : [{ ref: refOf(el, role), box: safe(surface).getBoundingClientRect() }];

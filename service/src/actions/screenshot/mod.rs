@@ -89,7 +89,9 @@ async fn take(
         }
     };
     if let Some(change) = change.as_ref().filter(|_| request.refs) {
-        let ask = Ask::new("drawRefs", json!({ "change": change.id })).minting();
+        let beyond_view = framing.as_ref().is_some_and(|(area, metrics)| !metrics.shows(*area));
+        let args = json!({ "change": change.id, "beyondView": beyond_view });
+        let ask = Ask::new("drawRefs", args).minting();
         in_every_frame(page, call, &ask).await?;
     }
 
