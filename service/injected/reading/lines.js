@@ -86,7 +86,8 @@ function itemLine(item, { urls = false, alone = false }) {
   if ((isOperable(item) || item.trait || ADDRESSABLE_ROLES.has(role)) && !isListedOption) {
     line += ` [ref=${refOf(el, role, name)}]`;
   }
-  if (urls && role === "link" && urlOf(el)) line += ` [url=${quoteText(shortUrl(urlOf(el)))}]`;
+  const url = urls && role === "link" && urlOf(el);
+  if (url) line += ` [url=${quoteText(shortUrl(url))}]`;
   const value = VALUE_ROLES.has(role) && role !== "listbox" ? shownValue(el) : undefined;
   let children = name ? uncovered(item, name) : item.children;
   if (value) line += `: ${quoteText(value)}`;
