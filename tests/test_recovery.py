@@ -10,7 +10,7 @@ import grpc
 import pytest
 
 import tabwire
-from harness import eventually, fails
+from harness import RUNS_OUT, eventually, fails
 from harness.parts import DEBUGGING_PORT, PARTS, kill_part
 from tabwire.v1.action_pb2 import ActionRequest
 
@@ -261,3 +261,21 @@ def test_a_guard_that_a_dead_service_left_in_another_world_stops_no_click(rig, s
 
     tab.click("button")
     assert tab.evaluate("clicks") == 1
+
+
+@pytest.mark.parametrize(
+    ("step", "reason", "value"),
+    [(["click", "#x"], "TIMEOUT", ""), (["type", "#x", "ab"], "NOT_POSSIBLE", "a")],
+)
+def test_input_that_was_stopped_for_being_late_is_not_ok(tab, site, step, reason, value):
+    tab.navigate("about:blank")
+    url = site.page("<input id=x onclick='value += 1'>")
+    frame = tab.command("Page.navigate", {"url": url})["frameId"]
+    eventually(lambda: tab.evaluate("Boolean(window.x)"))
+    world = tab.command("Page.createIsolatedWorld", {"frameId": frame, "worldName": "tabwire"})
+    # The deadline passes in the page before the service notices, as on an overloaded machine.
+    jump = "onpointermove = onkeyup = () => (Date.now = () => Infinity)"
+    tab.command("Runtime.evaluate", {"expression": jump, "contextId": world["executionContextId"]})
+    with fails(reason):
+        getattr(tab, step[0])(*step[1:], timeout=RUNS_OUT)
+    assert tab.evaluate("x.value") == value

@@ -89,7 +89,9 @@ def test_the_promises_hold_under_abuse(rig, site):
     faults = [f"{kind}: {case}" for kind, cases in books.faults().items() for case in cases]
     faults += [fault for it in subscribers for fault in it.faults(books)]
     faults += [f"{name} kept growing" for name in watched.growing(SLACK)]
-    assert not faults, "\n".join(faults)
+    # A click that was logged and not counted did land: its report to the server was lost.
+    unreported = subscribers[0].keys - {report["key"] for report in books.counted()}
+    assert not faults, "\n".join([*faults, f"logged, and not counted: {sorted(unreported)}"])
     assert "panicked" not in home.log()
 
     # With its clients and tabs gone, the service holds no more than it did at the start.

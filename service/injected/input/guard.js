@@ -45,8 +45,13 @@ function onInput(event) {
   // `beforeinput` has the time at which the page got to it, not that of its key.
   const isLate = event.type !== "beforeinput" && event.timeStamp > guard.armedAt + GUARD_LIFE_MS;
   if (isLate) return stopGuarding();
-  // A busy page gets to the input only after its call has failed.
-  if (guard.verdict.seen === "nothing" && Date.now() > guard.deadline) return swallow(event);
+  // A busy page gets to the input only after its call's deadline. A service that was held up too
+  // still reads the verdict, so the stopped input must not pass for input that the page hid.
+  if (guard.verdict.seen === "nothing" && Date.now() > guard.deadline) {
+    guard.see = swallow;
+    guard.verdict.seen = guard.verdict.arrived ? "broken" : "missed";
+    guard.verdict.detail = "the page got to the input too late";
+  }
   guard.see(event);
 }
 

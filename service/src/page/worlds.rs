@@ -56,12 +56,14 @@ impl Page {
     fn install(&self, context: &Context, installed: &Installed) {
         let state = self.tab.state();
         let live = || state.debugger.iter().flat_map(|it| &it.contexts);
-        installed.0.lock().retain(|id| live().any(|it| it.unique_id == *id));
         let others: Vec<_> = live()
             .filter(|it| it.frame == context.frame && it.unique_id != context.unique_id)
             .filter(|it| it.world.is_ours())
             .cloned()
             .collect();
+        // A world that is retired counts as new, so that going back to it retires this one.
+        let stays = |id: &Arc<str>| others.iter().all(|it| it.unique_id != *id);
+        installed.0.lock().retain(|id| stays(id) && live().any(|it| it.unique_id == *id));
         drop(state);
         for (world, code) in others.iter().map(|it| (it, &*RETIRE)).chain([(context, &*INSTALLER)])
         {
