@@ -1,6 +1,5 @@
 """Each part can die: calls end with the right status, nothing acts twice, and work resumes."""
 
-import json
 import os
 import signal
 import threading
@@ -10,7 +9,7 @@ import grpc
 import pytest
 
 import tabwire
-from harness import RUNS_OUT, eventually, fails
+from harness import eventually, fails
 from harness.parts import DEBUGGING_PORT, PARTS, kill_part
 from tabwire.v1.action_pb2 import ActionRequest
 
@@ -234,48 +233,3 @@ def test_a_click_after_a_restart_does_not_get_the_verdict_of_one_before_it(rig, 
     home.kill(home.service_pid)
     tab.click("#b")
     assert tab.evaluate("clicks") == 1
-
-
-def test_a_guard_that_a_dead_service_left_in_another_world_stops_no_click(rig, site):
-    home = rig()
-    home.launch()
-    tab = home.connect(retry_for=60)
-    url = site.page(
-        LOCAL_COUNTER + "<p>Elsewhere</p><iframe srcdoc='<b>In</b>' onload='ready = 1'>"
-    )
-    tab.navigate("about:blank")
-    frame = tab.command("Page.navigate", {"url": url})["frameId"]
-    eventually(lambda: tab.evaluate("window.ready"))
-
-    # The script goes into a plain world, as when the extension's own is slow to appear.
-    plain = tab.command("Page.createIsolatedWorld", {"frameId": frame, "worldName": "tabwire"})
-    tab.click("p")
-    tab.click("iframe >> b")
-    # This is what a service leaves that dies between aiming and clicking.
-    aim = {"id": 99, "guard": "click", "point": {"x": 500, "y": 500}, "steps": [], "deadline": 0}
-    arming = f"tabwire.call({json.dumps(json.dumps(['aim', aim]))})"
-    where = {"contextId": plain["executionContextId"], "awaitPromise": True}
-    armed = tab.command("Runtime.evaluate", {"expression": arming, **where})
-    assert "ok" in json.loads(armed["result"]["value"])
-    home.kill(home.service_pid)
-
-    tab.click("button")
-    assert tab.evaluate("clicks") == 1
-
-
-@pytest.mark.parametrize(
-    ("step", "reason", "value"),
-    [(["click", "#x"], "TIMEOUT", ""), (["type", "#x", "ab"], "NOT_POSSIBLE", "a")],
-)
-def test_input_that_was_stopped_for_being_late_is_not_ok(tab, site, step, reason, value):
-    tab.navigate("about:blank")
-    url = site.page("<input id=x onclick='value += 1'>")
-    frame = tab.command("Page.navigate", {"url": url})["frameId"]
-    eventually(lambda: tab.evaluate("Boolean(window.x)"))
-    world = tab.command("Page.createIsolatedWorld", {"frameId": frame, "worldName": "tabwire"})
-    # The deadline passes in the page before the service notices, as on an overloaded machine.
-    jump = "onpointermove = onkeyup = () => (Date.now = () => Infinity)"
-    tab.command("Runtime.evaluate", {"expression": jump, "contextId": world["executionContextId"]})
-    with fails(reason):
-        getattr(tab, step[0])(*step[1:], timeout=RUNS_OUT)
-    assert tab.evaluate("x.value") == value

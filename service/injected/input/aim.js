@@ -118,7 +118,7 @@ async function pointOn(el, { tries }) {
     found = openPoint(el, surfaces);
     if (typeof found === "string") continue;
     // Chrome routes the mouse among frames by what it last drew.
-    if (window.length || window !== top) await afterDrawing();
+    if (window.length || window !== top) await afterDrawingInTurn();
     return found;
   }
   bringIntoView(scrolled);

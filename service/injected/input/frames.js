@@ -77,7 +77,7 @@ COMMANDS.aimThroughFrame = async (
     if (isOpen()) break;
     revealPoint(frame, locate, height);
     // Chrome routes the mouse among frames by what it last drew.
-    if (isOpen()) await afterDrawing();
+    if (isOpen()) await afterDrawingInTurn();
   }
   const target = topAt(locate()) ?? waitFor("outside the viewport");
   if (!isOpen()) waitFor(`covered by ${describe(coverOf(target, frame))}`);

@@ -71,6 +71,13 @@ function arm({ id, deadline }, witness, see) {
   return (guard = { verdict, see, witness, witnessed, armedAt: performance.now(), deadline });
 }
 
+/** Waits on the way to arming. If the call is cancelled meanwhile, the next one keeps its guard. */
+async function afterDrawingInTurn() {
+  const before = guard;
+  await afterDrawing();
+  if (guard && guard !== before) waitFor("another action began");
+}
+
 function stopGuarding() {
   guard?.end?.();
   guard = null;
