@@ -8,7 +8,10 @@ use serde_json::value::RawValue;
 use tabwire_native_host::frame;
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
-    sync::{Notify, oneshot},
+    sync::{
+        Notify,
+        oneshot::{self, error::TryRecvError},
+    },
 };
 
 use super::wire::{self, Incoming, Order, Raw, Target};
@@ -58,7 +61,12 @@ impl Reply {
 
     /// Whether the extension has said, by now, that it left this gated call unmade.
     pub fn is_skipped(&mut self) -> bool {
-        let Ok(result) = self.outcome.try_recv() else { return false };
+        // A receiver that has given anything but `Empty` panics if it is asked again.
+        let result = match self.outcome.try_recv() {
+            Ok(result) => result,
+            Err(TryRecvError::Closed) => Err(lost()),
+            Err(TryRecvError::Empty) => return false,
+        };
         let is_skipped = result.as_ref().is_err_and(wire::is_skip);
         *self = Reply::ready(result);
         is_skipped
@@ -214,4 +222,19 @@ pub async fn receive<T: DeserializeOwned>(reader: &mut (impl AsyncRead + Unpin))
     let mut message = vec![0; frame::length(header)?];
     reader.read_exact(&mut message).await?;
     Ok(serde_json::from_str(&frame::decode(message)?)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_gated_call_that_was_looked_at_after_the_link_went_down_is_still_lost() {
+        let link = Arc::<Link>::default();
+        let mut reply = link.call(None, "userAgent", &(), Order::Gated);
+        assert!(!reply.is_skipped());
+        link.close();
+        assert!(!reply.is_skipped());
+        assert_eq!(reply.done().await.unwrap_err().reason, Reason::OutcomeUnknown);
+    }
 }
