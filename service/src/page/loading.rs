@@ -78,6 +78,24 @@ fn phase(state: &TabState, mark: Mark, frame: &str, wanted: Progress) -> Phase {
     pending.max().unwrap_or(Phase::Done)
 }
 
+/// Whether a navigation that the page asked for since `mark` has ended in no page and, so far, in
+/// no download. Chrome can announce the download after it has said that loading stopped.
+fn may_yet_download(state: &TabState, mark: Mark) -> bool {
+    let mut has_stopped = HashMap::new();
+    for happening in state.since(mark) {
+        match happening {
+            Happening::DownloadBegan { .. } => return false,
+            Happening::NavigationRequested { frame, .. } => _ = has_stopped.insert(frame, false),
+            Happening::Navigated { frame, .. } => _ = has_stopped.remove(frame),
+            Happening::LoadStopped(frame) => {
+                has_stopped.entry(frame).and_modify(|it| *it = true);
+            }
+            _ => {}
+        }
+    }
+    state.blockage().is_none() && has_stopped.into_values().any(|it| it)
+}
+
 /// The error for one of Chrome's network error codes.
 pub fn load_failure(url: &str, code: &str) -> Error {
     let (reason, why) = match code.trim_start_matches("net::") {
@@ -98,6 +116,8 @@ impl Page {
     pub async fn settle(&self, call: &Call, mark: Mark, frame: &str) -> Result<()> {
         call.blocked_by("the input arrived, but the page that it opened did not load");
         self.loaded(mark, frame, Progress::Parsed).await;
+        let announced = self.tab.until(|state| (!may_yet_download(state, mark)).then_some(()));
+        let _ = timeout(START_LIMIT.min(call.time_left() / 2), announced).await;
         if self.tab.state().since(mark).any(|it| matches!(it, Happening::PopupRequested)) {
             // The input has arrived whatever becomes of the popup, so this is no error.
             let _ = timeout(POPUP_LIMIT.min(call.time_left() / 2), self.popup_loaded(mark)).await;
