@@ -42,8 +42,10 @@ def test_a_background_tab_gives_a_fresh_picture_every_time(page):
 def test_a_page_that_navigates_meanwhile_gives_a_picture(page):
     tab = page(block(RED, 2000))
     for delay in (0, 20, 50, 100):
-        tab.evaluate(f"void setTimeout(() => location.reload(), {delay})")
+        tab.evaluate(f"window.old = setTimeout(() => location.reload(), {delay})")
         assert tab.screenshot(full_page=delay > 0).width
+        # A reload that is still to come would cancel the next test's navigation.
+        tab.wait(expression="!window.old && document.readyState === 'complete'")
 
 
 @pytest.mark.parametrize(("height", "format"), [(3000, "png"), (40000, "png"), (40000, "webp")])
