@@ -62,6 +62,7 @@ impl From<Error> for tonic::Status {
 pub fn clip(text: &str, bytes: usize) -> String {
     match text.split_at(text.floor_char_boundary(bytes)) {
         (whole, "") => whole.into(),
+        // Unlike `format!`, this leaves no spare capacity, which the event log's limit would miss.
         (start, _) => [start, "…"].concat(),
     }
 }

@@ -129,14 +129,7 @@ async fn load(cx: &Context<'_>, url: &Url, wait_until: LoadState) -> Result<Page
     match started.error_text.as_str() {
         "" | NO_BODY => arrive(cx, &page, mark, wait_until).await,
         _ if started.is_download => {
-            page.tab
-                .until(|state| {
-                    state
-                        .since(mark)
-                        .any(|it| matches!(it, Happening::DownloadBegan { .. }))
-                        .then_some(())
-                })
-                .await;
+            page.tab.until(|state| state.has_download_since(mark).then_some(())).await;
             page.info(cx.call).await
         }
         code => {

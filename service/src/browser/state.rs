@@ -46,6 +46,20 @@ pub enum Happening {
     Drag(Raw),
 }
 
+impl Happening {
+    /// The frame whose navigation this is a step of.
+    pub fn frame(&self) -> Option<&FrameId> {
+        match self {
+            Happening::NavigationRequested { frame, .. }
+            | Happening::HandedOff(frame)
+            | Happening::LoadStarted(frame)
+            | Happening::Navigated { frame, .. }
+            | Happening::LoadStopped(frame) => Some(frame),
+            _ => None,
+        }
+    }
+}
+
 /// A place among a tab's happenings.
 #[derive(Clone, Copy, Debug)]
 pub struct Mark(u64);
@@ -111,6 +125,10 @@ impl TabState {
         self.crashed
             || was_leaving == Some(true)
             || self.since(mark).any(|it| matches!(it, Happening::SentAway))
+    }
+
+    pub fn has_download_since(&self, mark: Mark) -> bool {
+        self.since(mark).any(|it| matches!(it, Happening::DownloadBegan { .. }))
     }
 
     /// The tabs that the page has opened since `mark`, oldest first.

@@ -24,7 +24,11 @@ pub const NO_BODY: &str = "net::ERR_HTTP_RESPONSE_CODE_FAILURE";
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
 enum Phase {
     Done,
+    /// The page's request ended in no page. Chrome can announce a download after saying so.
+    Stopped,
     Requested,
+    /// The page's request is under way, and has led to no page so far.
+    Fetching,
     Loading,
     Committed,
 }
@@ -41,59 +45,40 @@ impl From<LoadState> for Progress {
 }
 
 /// How far the slowest navigation since `mark` has come, of the main frame, of `frame`, or of one
-/// that a link or a form aims at.
+/// that a link or a form aims at. A page that is blocked has none to wait for.
 fn phase(state: &TabState, mark: Mark, frame: &str, wanted: Progress) -> Phase {
-    let Some(debugger) = &state.debugger else { return Phase::Done };
+    let Some(debugger) = state.debugger.as_ref().filter(|_| state.blockage().is_none()) else {
+        return Phase::Done;
+    };
     let matters = |id: &FrameId| **id == *frame || debugger.main_frame.as_ref() == Some(id);
     let mut frames = HashMap::new();
     for happening in state.since(mark) {
-        match happening {
-            Happening::NavigationRequested { frame, direct } if *direct || matters(frame) => {
-                _ = frames.insert(frame, Phase::Requested)
+        let Some(id) = happening.frame() else { continue };
+        let next = match (happening, frames.get(id)) {
+            (Happening::NavigationRequested { direct, .. }, _) if *direct || matters(id) => {
+                Some(Phase::Requested)
             }
-            Happening::HandedOff(frame) => _ = frames.insert(frame, Phase::Done),
-            Happening::LoadStarted(frame)
-                if frames.get(frame).map_or(matters(frame), |&it| it == Phase::Requested) =>
-            {
-                frames.insert(frame, Phase::Loading);
-            }
-            Happening::Navigated { frame, same_document: false }
-                if matters(frame) || frames.contains_key(frame) =>
-            {
-                frames.insert(frame, Phase::Committed);
-            }
-            Happening::Navigated { frame, .. } if frames.get(frame) == Some(&Phase::Requested) => {
-                _ = frames.remove(frame)
-            }
-            Happening::LoadStopped(frame) if frames.get(frame) == Some(&Phase::Loading) => {
-                _ = frames.remove(frame)
-            }
-            _ => {}
-        }
+            (Happening::HandedOff(_), _) => Some(Phase::Done),
+            (_, None) if !matters(id) => continue,
+            (Happening::LoadStarted(_), Some(Phase::Requested)) => Some(Phase::Fetching),
+            (Happening::LoadStarted(_), None | Some(Phase::Stopped)) => Some(Phase::Loading),
+            (Happening::Navigated { same_document: false, .. }, _) => Some(Phase::Committed),
+            (Happening::Navigated { .. }, Some(Phase::Fetching)) => Some(Phase::Loading),
+            (Happening::Navigated { .. }, Some(Phase::Requested | Phase::Stopped)) => None,
+            (Happening::LoadStopped(_), Some(Phase::Fetching)) => Some(Phase::Stopped),
+            (Happening::LoadStopped(_), Some(Phase::Loading)) => None,
+            _ => continue,
+        };
+        match next {
+            Some(phase) => frames.insert(id, phase),
+            None => frames.remove(id),
+        };
     }
     let pending = frames.into_iter().filter_map(|(id, phase)| {
         let progress = debugger.frames.get(id)?.progress;
         (phase != Phase::Committed || progress < wanted).then_some(phase)
     });
     pending.max().unwrap_or(Phase::Done)
-}
-
-/// Whether a navigation that the page asked for since `mark` has ended in no page and, so far, in
-/// no download. Chrome can announce the download after it has said that loading stopped.
-fn may_yet_download(state: &TabState, mark: Mark) -> bool {
-    let mut has_stopped = HashMap::new();
-    for happening in state.since(mark) {
-        match happening {
-            Happening::DownloadBegan { .. } => return false,
-            Happening::NavigationRequested { frame, .. } => _ = has_stopped.insert(frame, false),
-            Happening::Navigated { frame, .. } => _ = has_stopped.remove(frame),
-            Happening::LoadStopped(frame) => {
-                has_stopped.entry(frame).and_modify(|it| *it = true);
-            }
-            _ => {}
-        }
-    }
-    state.blockage().is_none() && has_stopped.into_values().any(|it| it)
 }
 
 /// The error for one of Chrome's network error codes.
@@ -116,7 +101,10 @@ impl Page {
     pub async fn settle(&self, call: &Call, mark: Mark, frame: &str) -> Result<()> {
         call.blocked_by("the input arrived, but the page that it opened did not load");
         self.loaded(mark, frame, Progress::Parsed).await;
-        let announced = self.tab.until(|state| (!may_yet_download(state, mark)).then_some(()));
+        let announced = self.tab.until(|state| {
+            let has_stopped = phase(state, mark, frame, Progress::Parsed) == Phase::Stopped;
+            (!has_stopped || state.has_download_since(mark)).then_some(())
+        });
         let _ = timeout(START_LIMIT.min(call.time_left() / 2), announced).await;
         if self.tab.state().since(mark).any(|it| matches!(it, Happening::PopupRequested)) {
             // The input has arrived whatever becomes of the popup, so this is no error.
@@ -164,9 +152,7 @@ impl Page {
 
     /// Waits until every navigation since `mark` has come far enough, or the page is blocked.
     pub async fn loaded(&self, mark: Mark, frame: &str, wanted: Progress) {
-        let now = |state: &TabState| {
-            if state.blockage().is_some() { Phase::Done } else { phase(state, mark, frame, wanted) }
-        };
+        let now = |state: &TabState| phase(state, mark, frame, wanted);
         while self
             .tab
             .until(|state| Some(now(state)).filter(|&phase| phase <= Phase::Requested))
