@@ -65,6 +65,59 @@ def test_what_cannot_be_seen_or_used_is_left_out(page: Page) -> None:
     assert tab.snapshot().text == '- text: "seen"\n'
 
 
+def test_what_a_folded_element_holds_is_left_out_of_every_reading(page: Page) -> None:
+    inside = "a <b>b</b><p><a href=#>c</a></p><span style='display: contents'>d</span>"
+    tab = page(f"""<p>Seen</p>
+        <div style="content-visibility: hidden">{inside}</div><div hidden=until-found>{inside}</div>
+        <details><summary style="display: contents"></summary>{inside}</details>
+        <div><template shadowrootmode=open><div style="content-visibility: hidden"><slot></slot>
+          </div></template>{inside}</div>
+        <p><span style="content-visibility: hidden" title=t>Inline</span></p>""")
+    texts = [line for line in without_refs(tab.snapshot().text) if "button" not in line]
+    assert texts == ['- text: "Seen"', '- text: "Inline"']
+    assert tab.read_text().text.split() == ["Seen", "Inline"]
+    assert tab.read_text("body", markdown=True).text.split() == ["Seen", "Inline"]
+
+
+def test_a_name_is_the_same_in_a_snapshot_and_in_a_selector(page: Page) -> None:
+    names = {
+        "<code><span>plain</span> words</code>": "plain words",
+        "<span class=loud>in</span> part": "IN part",
+        "<b class=starred>new</b> one": "*new one",
+        "<i class=starred></i> icon": "* icon",
+        "long<wbr>word": "long word",
+        "see <span style='display: none'>no</span>this": "see this",
+        "<img alt=Home src=data:,> page": "Home page",
+        "two<div>lines</div>": "two lines",
+    }
+    tab = page(
+        "<style>.loud { text-transform: uppercase } .starred::before { content: '*' }</style>"
+        + "".join(f"<div><a href=/a>{content}</a></div>" for content in names)
+        + "<a href=/a class=loud>all</a> <a href=/a class=starred> outer</a>"
+    )
+    links = [line for line in without_refs(tab.snapshot().text) if line.startswith("- link")]
+    wanted = [*names.values(), "ALL", "* outer"]
+    assert [line.split('"')[1] for line in links] == wanted
+    assert [match.name for match in tab.find("role=link").matches] == wanted
+
+
+@pytest.mark.parametrize("host", ["div", "p", "span id=s", "x-box"])
+def test_a_closed_shadow_root_is_found_however_late_it_is_attached(page: Page, host: str) -> None:
+    tab = page(f"<{host} class=host>Loading")
+    assert tab.snapshot().text == '- text: "Loading"\n'
+    attach = """(host) => {
+        const inner = document.createElement("div");
+        host.attachShadow({ mode: "closed" }).append(inner);
+        inner.attachShadow({ mode: "closed" }).innerHTML = "<button>Deep</button>";
+    }"""
+    tab.evaluate(attach, selector=".host")
+    for _ in range(2):
+        assert without_refs(tab.snapshot().text) == ['- button "Deep" [ref]']
+    tab.evaluate("document.body.innerHTML = document.body.innerHTML")
+    tab.evaluate(attach, selector=".host")
+    assert [match.tag for match in tab.find("text=Deep").matches] == ["button"]
+
+
 def test_slots_and_frames_are_shown_in_place(page: Page, site: Site) -> None:
     inner = site.cross(site.page("<button>Deep</button>"), "a.localhost")
     middle = site.cross(site.page(f"<p>Middle</p><iframe title=Inner src='{inner}'></iframe>"))

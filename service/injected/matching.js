@@ -91,7 +91,8 @@ function indexText(root, wording) {
 function queryText(root, wording) {
   const wanted = comparable(wording.value, wording);
   if (!wanted) fail("INVALID_SELECTOR", "text= needs some text to look for");
-  const { text, ranges } = indexText(root instanceof Element ? root : pageRoot(), wording);
+  const top = root instanceof Element ? root : pageRoot();
+  const { text, ranges } = askingAfterwards(() => indexText(top, wording));
   /** @type {number[]} Where the wording occurs, and no element has been found for it yet. */
   const open = [];
   let next = text.indexOf(wanted);

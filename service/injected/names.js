@@ -46,13 +46,14 @@ function labelsOf(el) {
 
 /**
  * @param {Element} el
+ * @param {string} [content] The name that its content gives, if that is known already.
  * @returns {string}
  */
-function nameOf(el, role = roleOf(el)) {
+function nameOf(el, role = roleOf(el), content) {
   const naming = { path: new Set([el]), hidden: false, referenced: false };
   const name =
     normalize(givenName(el, naming)) ||
-    (NAMED_BY_CONTENT.has(role) && normalize(contentName(el, from(el, naming))));
+    (NAMED_BY_CONTENT.has(role) && normalize(content ?? contentName(el, from(el, naming))));
   return (
     name || normalize(attr(el, "title") || attr(el, "placeholder") || attr(el, "aria-placeholder"))
   );
@@ -134,9 +135,19 @@ function contentName(el, naming, showsText = true) {
     if (type === ELEMENT_NODE) name += partOfName(/** @type {Element} */ (child), naming, false);
     else if (type === TEXT_NODE && showsText) name += asShown(/** @type {Text} */ (child).data, el);
   }
+  return decorate(el, name, naming.path.size > 1);
+}
+
+/**
+ * An element's words, with the text that a style sheet puts around them.
+ * @param {Element} el
+ * @param {string} name
+ * @param {boolean} isInner Whether it is inside the element that is being named.
+ */
+function decorate(el, name, isInner) {
   // Asking for generated text is slow. Around the words inside a name it is only decoration, so
   // one element that has none speaks for all that are styled like it.
-  const look = name && naming.path.size > 1 ? `${tagOf(el)}.${attr(el, "class")}` : "";
+  const look = name && isInner ? `${tagOf(el)}.${attr(el, "class")}` : "";
   const undecorated = look && undecoratedIn(rootOf(el));
   if (undecorated && undecorated.has(look)) return name;
   const decorated = generatedText(styleBefore(el)) + name + generatedText(styleAfter(el));

@@ -100,16 +100,21 @@ function visibleText(root, frameText) {
  * @param {string} display
  */
 function isRendered(el, display) {
-  return display === "contents" || (display !== "none" && hasBox(el));
+  if (display === "contents") return isSummary(el) || !isFolded(parentOf(el));
+  return display !== "none" && hasBox(el);
 }
 
 /**
- * Whether the element hides the text directly inside it, although its style does not say so.
+ * Whether the element hides the text directly inside it, although that text's style is visible.
  * @param {Element | null} el
+ * @param {string} [display]
  */
-function isFolded(el, tag = el && tagOf(el)) {
+function isFolded(el, tag = el && tagOf(el), display) {
   if (!el || tag === "iframe" || tag === "frame") return el !== null;
-  return tag === "details" ? attr(el, "open") === null : attr(el, "hidden") === "until-found";
+  if (tag === "details") return attr(el, "open") === null;
+  display ??= styleOf(el).display;
+  const hasNoBlock = display === "inline" || display === "contents";
+  return !hasNoBlock && styleOf(el).contentVisibility === "hidden";
 }
 
 /**

@@ -1,9 +1,5 @@
 // Moves through the DOM as it is rendered: into shadow roots and slots.
 
-/** The built-in elements that can have a shadow root. */
-const SHADOW_HOSTS = words(`article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main
-  nav p section span`);
-
 /** @param {Element} el */
 function isFrame(el) {
   return el instanceof HTMLIFrameElement || el instanceof HTMLFrameElement;
@@ -17,24 +13,6 @@ function rootOf(node) {
   const root = rootNodeOf(node);
   return root !== DOCUMENT && root instanceof ShadowRoot ? root : DOCUMENT;
 }
-
-/**
- * The element's shadow root. Closed ones are seen only from the extension's world.
- * @param {Element} el
- * @returns {ShadowRoot | null}
- */
-function shadowOf(el, tag = tagOf(el)) {
-  if (!SHADOW_HOSTS.has(tag) && !tag.includes("-")) return null;
-  const open = openShadowOf(el);
-  // Asking for a closed root is slow, and nameless spans around text are half of many pages.
-  if (open || (tag === "span" && firstChildOf(el) && !attr(el, "id"))) return open;
-  return closedShadowOf(el);
-}
-
-const closedShadowOf = cachedForNow(
-  (/** @type {Element} */ el) =>
-    (el instanceof HTMLElement && globalThis.chrome?.dom?.openOrClosedShadowRoot(el)) || null,
-);
 
 /**
  * The parent in the flat tree: a slotted node's slot, a shadow root's host.

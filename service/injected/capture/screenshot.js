@@ -146,7 +146,8 @@ COMMANDS.drawn = () => afterDrawing();
 
 /** @param {{change: string, beyondView: boolean}} args */
 COMMANDS.drawRefs = async ({ change, beyondView }) => {
-  const marks = new Outline(pageRoot()).items.filter(isOperable).flatMap(({ el, role }) => {
+  const { items } = Outline.of(pageRoot());
+  const marks = items.filter(isOperable).flatMap(({ el, role }) => {
     const surface = (beyondView || isInView(el)) && [el, ...labelsOf(el)].find(isVisible);
     if (!surface) return [];
     const isCovered = boxesInView(surface).length && typeof openPoint(el, [surface]) === "string";

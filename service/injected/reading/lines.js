@@ -47,10 +47,21 @@ function itemName(item, alone) {
   const { el, role, children } = item;
   // The name of a row or a cell is its content, which is shown anyway.
   if ((role === "row" || CELL_ROLES.has(role)) && !hasAuthorName(el) && !alone) return "";
-  const name = role === "listitem" && !item.trait ? "" : nameOf(el, role);
+  const name = role === "listitem" && !item.trait ? "" : nameOf(el, role, plainContent(item));
   if (name || CONTROL_ROLES.has(role) || !isOperable(item)) return name;
   if (children.length === 1 && typeof children[0] === "string") return normalize(children[0]);
   return alone ? shorten(normalize(visibleText(el)), 100) : "";
+}
+
+/**
+ * The item's text, if that is all that its content gives its name, which spares it a second walk.
+ * @param {Item} item
+ */
+function plainContent({ el, children: [text, more], styling }) {
+  if (!styling || typeof text !== "string" || more) return undefined;
+  const isAsWritten = (/** @type {Element} */ each) =>
+    styleOf(each).textTransform === "none" && decorate(each, text, each !== el) === text;
+  return isAsWritten(el) && styling.every(isAsWritten) ? text : undefined;
 }
 
 /**

@@ -5,7 +5,10 @@
  * @property {Element} el
  * @property {string} role
  * @property {string} trait `clickable`, `draggable` or `scrollable` where the role does not say so.
+ * @property {boolean} isWhole Whether it is a control, of which whatever is inside is a part.
  * @property {(Item | string)[]} children
+ * @property {Element[] | null} styling What is inside an item that its content names, as long as
+ *   all of that only styles words.
  */
 
 /**
@@ -16,6 +19,7 @@
  * @property {boolean} pointer Whether the cursor is a hand already.
  * @property {boolean} folded Whether the content is hidden although its style does not say so.
  * @property {CSSStyleDeclaration} block The style of the block that the text is in.
+ * @property {boolean} ordinary Whether ordinary elements are sure to have a box here.
  */
 
 const MAX_ELEMENTS = 200_000;
@@ -33,11 +37,20 @@ const MEDIA_TAGS = words("audio canvas embed video");
 /** Elements whose children are not rendered as content. */
 const LEAF_TAGS = words("audio canvas embed frame iframe img input meter progress textarea video");
 
+/** One of these inside another has a box unless its style says otherwise, so Chrome is not asked. */
+const ORDINARY_TAGS = words(`a article blockquote dd div dl dt footer h1 h2 h3 h4 h5 h6 header li
+  main nav ol p section span table tbody td th thead tr ul`);
+
 class Outline {
+  /** @param {Element} root */
+  static of(root) {
+    return askingAfterwards(() => new Outline(root));
+  }
+
   /** @param {Element} root */
   constructor(root) {
     /** @type {Item} */
-    this.top = { el: root, role: "", trait: "", children: [] };
+    this.top = newItem(root, "");
     /** @type {Item[]} Every item, in document order. */
     this.items = [];
     /** @type {Context} */
@@ -48,6 +61,7 @@ class Outline {
       named: false,
       pointer: false,
       block: styleOf(root),
+      ordinary: false,
     };
     /** The text of the line so far. */
     this.run = "";
@@ -71,8 +85,9 @@ class Outline {
     const { run, context } = this;
     this.run = "";
     if (!/[^\s\u200b]/.test(run)) return;
-    const isPre = context.block.whiteSpaceCollapse !== "collapse";
-    context.item.children.push(isPre ? run.replace(/^\n+/, "").trimEnd() : normalize(run));
+    const line = normalize(run);
+    const isPre = line !== run && context.block.whiteSpaceCollapse !== "collapse";
+    context.item.children.push(isPre ? run.replace(/^\n+/, "").trimEnd() : line);
   }
 
   /**
@@ -81,8 +96,7 @@ class Outline {
    */
   add(el, role, trait = "") {
     this.endLine();
-    /** @type {Item} */
-    const item = { el, role, trait, children: [] };
+    const item = newItem(el, role, trait);
     this.context.item.children.push(item);
     this.items.push(item);
     return item;
@@ -99,17 +113,23 @@ class Outline {
     const display = style.display;
     if (display === "none" || UNSHOWN_TAGS.has(tag)) return false;
     const shown = style.visibility === "visible";
-    const pointer = style.cursor === "pointer";
+    const pointer = outer.item.isWhole ? outer.pointer : style.cursor === "pointer";
     const isBare = attributeNames(el).every(isStylingAttribute);
     const inherits = shown === outer.shown && pointer === outer.pointer && !outer.folded;
     // Most elements only style a few words.
     if (display === "inline" && isBare && inherits && INLINE_TAGS.has(tag)) {
+      outer.item.styling?.push(el);
       if (childCountOf(el) || tag === "slot" || shadowOf(el, tag)) return true;
+      const before = this.run.length;
       this.addText(el);
+      // An element without words may be an icon, or a break.
+      if (this.run.length === before) outer.item.styling = null;
       return false;
     }
 
-    if (!isRendered(el, display)) return false;
+    outer.item.styling = null;
+    const isOrdinary = ORDINARY_TAGS.has(tag) && display !== "contents" && display !== "";
+    if (!(isOrdinary && outer.ordinary) && !isRendered(el, display)) return false;
     if (tag === "br") {
       this.run += "\n";
       return false;
@@ -132,9 +152,10 @@ class Outline {
     else this.run += gap;
     const item = role ? this.add(el, role, trait) : outer.item;
     if (role && !this.opens(item, tag)) return false;
-    const folded = (tag === "details" || !isBare) && isFolded(el, tag);
+    const folded = isFolded(el, tag, display);
+    const ordinary = isOrdinary && !folded;
     const block = isBlock ? style : outer.block;
-    this.context = { item, shown, folded, named, pointer, block };
+    this.context = { item, shown, folded, named, pointer, block, ordinary };
     const leave = () => {
       if (role || isBlock) this.endLine();
       else this.run += gap;
@@ -169,8 +190,7 @@ class Outline {
    */
   traitOf(el, tag, pointer) {
     const { item, pointer: inherited } = this.context;
-    // What is inside a control is part of it, but a list or a tree holds things of their own.
-    if (CONTROL_ROLES.has(item.role) && !/^(listbox|treeitem)$/.test(item.role)) return "";
+    if (item.isWhole) return "";
     if (tag === "label" && /** @type {HTMLLabelElement} */ (el).control) return "";
     if (attr(el, "draggable") === "true") return "draggable";
     if ((pointer && !inherited) || attr(el, "onclick") !== null) return "clickable";
@@ -214,9 +234,21 @@ class Outline {
       const map = `map[name="${CSS.escape(el.useMap.slice(1))}"]`;
       parts = [...rootOf(el).querySelectorAll(`${map} area[href]`)];
     }
-    item.children = parts.map((el) => ({ el, role: roleOf(el), trait: "", children: [] }));
+    item.children = parts.map((el) => newItem(el, roleOf(el)));
     return !(LEAF_TAGS.has(tag) || tag === "select" || (role === "textbox" && isEditingHost(el)));
   }
+}
+
+/**
+ * @param {Element} el
+ * @param {string} role
+ * @returns {Item}
+ */
+function newItem(el, role, trait = "") {
+  // A list or a tree holds things of their own.
+  const isWhole = CONTROL_ROLES.has(role) && role !== "listbox" && role !== "treeitem";
+  const styling = NAMED_BY_CONTENT.has(role) ? [] : null;
+  return { el, role, trait, isWhole, children: [], styling };
 }
 
 /** @param {Item} item */

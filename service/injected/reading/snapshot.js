@@ -18,7 +18,7 @@ function scopeOf(steps) {
 
 /** @param {{steps: Step[], interactive?: boolean, urls?: boolean}} args */
 COMMANDS.snapshot = ({ steps, interactive, urls }) => {
-  const { top, items, elements } = new Outline(scopeOf(steps));
+  const { top, items, elements } = Outline.of(scopeOf(steps));
   const roots = interactive
     ? items.filter((item) => isOperable(item) || SIGNPOST_ROLES.has(item.role))
     : top.children;
@@ -30,7 +30,7 @@ COMMANDS.snapshot = ({ steps, interactive, urls }) => {
 };
 
 COMMANDS.brief = () => {
-  const { items } = new Outline(pageRoot());
+  const { items } = Outline.of(pageRoot());
   const count = (/** @type {RegExp} */ roles, /** @type {string} */ noun) => {
     const n = items.filter((item) => roles.test(item.role)).length;
     return n ? [`${n} ${noun}${n === 1 ? "" : "s"}`] : [];

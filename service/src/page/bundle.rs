@@ -12,6 +12,7 @@ macro_rules! join {
 const SOURCE: &str = join!(
     "core",
     "dom",
+    "shadows",
     "tree",
     "text",
     "state",
