@@ -101,6 +101,13 @@ def test_a_name_is_the_same_in_a_snapshot_and_in_a_selector(page: Page) -> None:
     assert [match.name for match in tab.find("role=link").matches] == wanted
 
 
+def test_a_closed_shadow_root_hides_the_text_of_a_nameless_span(page: Page) -> None:
+    tab = page("<p><span><template shadowrootmode=closed>Shown</template>Decoy</span>")
+    for _ in range(2):
+        assert tab.snapshot().text == '- text: "Shown"\n'
+        assert tab.read_text().text == "Shown"
+
+
 @pytest.mark.parametrize("host", ["div", "p", "span id=s", "x-box"])
 def test_a_closed_shadow_root_is_found_however_late_it_is_attached(page: Page, host: str) -> None:
     tab = page(f"<{host} class=host>Loading")

@@ -13,19 +13,21 @@ function shadowOf(el, tag = tagOf(el)) {
   const isBuiltIn = SHADOW_HOSTS.has(tag);
   if (!isBuiltIn && !tag.includes("-")) return null;
   const open = openShadowOf(el);
-  // Asking for a closed root is slow, and nameless spans around text are half of many pages.
-  if (open || (tag === "span" && hasChildren(el) && !attr(el, "id"))) return open;
-  if (!unasked || !isBuiltIn || closedHosts.has(el)) return closedShadowOf(el);
+  if (open) return open;
+  const had = hadClosedRoot.get(el);
+  // Asking is slow, and nameless spans around text are half of many pages, so once does for those.
+  if (had === false && tag === "span" && hasChildren(el) && !attr(el, "id")) return null;
+  if (had || !unasked || !isBuiltIn) return closedShadowOf(el);
   unasked.push(el);
   return null;
 }
 
-/** @type {WeakSet<Element>} */
-const closedHosts = new WeakSet();
+/** @type {WeakMap<Element, boolean>} The last answer for each element that was asked. */
+const hadClosedRoot = new WeakMap();
 
 const closedShadowOf = cachedForNow((/** @type {Element} */ el) => {
   const shadow = el instanceof HTMLElement && globalThis.chrome?.dom?.openOrClosedShadowRoot(el);
-  if (shadow) closedHosts.add(el);
+  hadClosedRoot.set(el, Boolean(shadow));
   return shadow || null;
 });
 
