@@ -83,7 +83,9 @@ export function relay(calls, outbox) {
   const answer = (index, followed, result, error) => {
     const [id, target, , params] = calls[index];
     const reply = controls.paused ? { i: id, e: "paused" } : { i: id, r: result, e: error };
-    if (--unanswered && followed) outbox.soon(reply, target?.tabId);
+    // The service may have to repeat a call that failed, before those behind it get far.
+    const hasFailed = error !== undefined && error !== "skipped";
+    if (--unanswered && followed && !hasFailed) outbox.soon(reply, target?.tabId);
     // A function that is about a tab has its id first.
     else outbox.now(reply, target?.tabId ?? params[0]);
   };

@@ -5,8 +5,6 @@ const BATCH_MS = 8;
 const BATCH_EVENTS = 200;
 /** This many events in each BATCH_MS are a flood, which goes in full batches since each is costly. */
 const FLOOD_EVENTS = 24;
-/** How many times BATCH_MS a reply that another is to follow may wait for that one. */
-const REPLY_TICKS = 12;
 
 /**
  * A reply has `i` and one of `r` and `e`. A CDP event has `t`, `m` and `p`, and `s` if it is
@@ -19,7 +17,7 @@ export class Outbox {
   #port;
   /** What happened while the greeting was being made. @type {Message[] | undefined} */
   #early = [];
-  /** @type {Map<number | undefined, {messages: Message[], ticks: number, hasEvents: boolean}>} */
+  /** @type {Map<number | undefined, {messages: Message[], ticks: number}>} */
   #waiting = new Map();
   #timer = 0;
 
@@ -43,9 +41,7 @@ export class Outbox {
   /** @param {Message} message A CDP event, which may wait a moment for company. */
   event(message) {
     let queue = this.#waiting.get(message.t);
-    if (!queue)
-      this.#waiting.set(message.t, (queue = { messages: [], ticks: 0, hasEvents: false }));
-    queue.hasEvents ||= message.i === undefined;
+    if (!queue) this.#waiting.set(message.t, (queue = { messages: [], ticks: 0 }));
     if (queue.messages.push(message) >= BATCH_EVENTS) this.#post(this.#take(message.t));
     this.#startTimer();
   }
@@ -54,8 +50,7 @@ export class Outbox {
     this.#timer ||= setTimeout(() => {
       this.#timer = 0;
       for (const [tabId, queue] of this.#waiting) {
-        const isFlood = queue.messages.length >= FLOOD_EVENTS * ++queue.ticks;
-        if (isFlood || (!queue.hasEvents && queue.ticks < REPLY_TICKS)) this.#startTimer();
+        if (queue.messages.length >= FLOOD_EVENTS * ++queue.ticks) this.#startTimer();
         else this.#post(this.#take(tabId));
       }
     }, BATCH_MS);
