@@ -83,9 +83,7 @@ export function relay(calls, outbox) {
   const answer = (index, followed, result, error) => {
     const [id, target, , params] = calls[index];
     const reply = controls.paused ? { i: id, e: "paused" } : { i: id, r: result, e: error };
-    // The service may have to repeat a call that failed, before those behind it get far.
-    const hasFailed = error !== undefined && error !== "skipped";
-    if (--unanswered && followed && !hasFailed) outbox.soon(reply, target?.tabId);
+    if (--unanswered && followed) outbox.soon(reply, target?.tabId);
     // A function that is about a tab has its id first.
     else outbox.now(reply, target?.tabId ?? params[0]);
   };
@@ -105,7 +103,8 @@ export function relay(calls, outbox) {
     invoke(target, method, go ? { ...params, ...go } : params, (result, error) => {
       if (gate) gate(result);
       else if (orderOf(index + 1) === "after") start(index + 1);
-      answer(index, followed, result, error);
+      // The service may have to repeat a call that failed, before those behind it get far.
+      answer(index, followed && error === undefined, result, error);
     });
   };
   calls.forEach((_, index) => (index > 0 && isHeld(index)) || start(index));

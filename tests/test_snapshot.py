@@ -79,6 +79,14 @@ def test_what_a_folded_element_holds_is_left_out_of_every_reading(page: Page) ->
     assert tab.read_text("body", markdown=True).text.split() == ["Seen", "Inline"]
 
 
+def test_a_control_that_has_no_box_is_left_out(page: Page) -> None:
+    image = "url('data:image/svg+xml,<svg xmlns=%22http://www.w3.org/2000/svg%22/>')"
+    tab = page(f"""<div><a href=/a>Seen</a></div>
+        <div style="content: {image}"><p><a href=/a>Replaced</a></p></div>
+        <div style="display: table-column"><p><a href=/a>In a column</a></p></div>""")
+    assert without_refs(tab.snapshot().text) == ['- link "Seen" [ref]']
+
+
 def test_a_name_is_the_same_in_a_snapshot_and_in_a_selector(page: Page) -> None:
     names = {
         "<code><span>plain</span> words</code>": "plain words",

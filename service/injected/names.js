@@ -46,14 +46,14 @@ function labelsOf(el) {
 
 /**
  * @param {Element} el
- * @param {string} [content] The name that its content gives, if that is known already.
+ * @param {() => string | undefined} [content] A shortcut to the name that its content gives.
  * @returns {string}
  */
 function nameOf(el, role = roleOf(el), content) {
   const naming = { path: new Set([el]), hidden: false, referenced: false };
   const name =
     normalize(givenName(el, naming)) ||
-    (NAMED_BY_CONTENT.has(role) && normalize(content ?? contentName(el, from(el, naming))));
+    (NAMED_BY_CONTENT.has(role) && normalize(content?.() ?? contentName(el, from(el, naming))));
   return (
     name || normalize(attr(el, "title") || attr(el, "placeholder") || attr(el, "aria-placeholder"))
   );

@@ -47,7 +47,7 @@ function itemName(item, alone) {
   const { el, role, children } = item;
   // The name of a row or a cell is its content, which is shown anyway.
   if ((role === "row" || CELL_ROLES.has(role)) && !hasAuthorName(el) && !alone) return "";
-  const name = role === "listitem" && !item.trait ? "" : nameOf(el, role, plainContent(item));
+  const name = role === "listitem" && !item.trait ? "" : nameOf(el, role, () => plainContent(item));
   if (name || CONTROL_ROLES.has(role) || !isOperable(item)) return name;
   if (children.length === 1 && typeof children[0] === "string") return normalize(children[0]);
   return alone ? shorten(normalize(visibleText(el)), 100) : "";

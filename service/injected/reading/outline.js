@@ -19,7 +19,6 @@
  * @property {boolean} pointer Whether the cursor is a hand already.
  * @property {boolean} folded Whether the content is hidden although its style does not say so.
  * @property {CSSStyleDeclaration} block The style of the block that the text is in.
- * @property {boolean} ordinary Whether ordinary elements are sure to have a box here.
  */
 
 const MAX_ELEMENTS = 200_000;
@@ -36,10 +35,6 @@ const MEDIA_TAGS = words("audio canvas embed video");
 
 /** Elements whose children are not rendered as content. */
 const LEAF_TAGS = words("audio canvas embed frame iframe img input meter progress textarea video");
-
-/** One of these inside another has a box unless its style says otherwise, so Chrome is not asked. */
-const ORDINARY_TAGS = words(`a article blockquote dd div dl dt footer h1 h2 h3 h4 h5 h6 header li
-  main nav ol p section span table tbody td th thead tr ul`);
 
 class Outline {
   /** @param {Element} root */
@@ -61,7 +56,6 @@ class Outline {
       named: false,
       pointer: false,
       block: styleOf(root),
-      ordinary: false,
     };
     /** The text of the line so far. */
     this.run = "";
@@ -128,8 +122,7 @@ class Outline {
     }
 
     outer.item.styling = null;
-    const isOrdinary = ORDINARY_TAGS.has(tag) && display !== "contents" && display !== "";
-    if (!(isOrdinary && outer.ordinary) && !isRendered(el, display)) return false;
+    if (!isRendered(el, display)) return false;
     if (tag === "br") {
       this.run += "\n";
       return false;
@@ -153,9 +146,8 @@ class Outline {
     const item = role ? this.add(el, role, trait) : outer.item;
     if (role && !this.opens(item, tag)) return false;
     const folded = isFolded(el, tag, display);
-    const ordinary = isOrdinary && !folded;
     const block = isBlock ? style : outer.block;
-    this.context = { item, shown, folded, named, pointer, block, ordinary };
+    this.context = { item, shown, folded, named, pointer, block };
     const leave = () => {
       if (role || isBlock) this.endLine();
       else this.run += gap;

@@ -100,12 +100,13 @@ impl Page {
     /// Waits until what input in `frame` has set off since `mark` is over, and the page can be used.
     pub async fn settle(&self, call: &Call, mark: Mark, frame: &str) -> Result<()> {
         call.blocked_by("the input arrived, but the page that it opened did not load");
-        self.loaded(mark, frame, Progress::Parsed).await;
-        let announced = self.tab.until(|state| {
-            let has_stopped = phase(state, mark, frame, Progress::Parsed) == Phase::Stopped;
-            (!has_stopped || state.has_download_since(mark)).then_some(())
-        });
-        let _ = timeout(START_LIMIT.min(call.time_left() / 2), announced).await;
+        if self.last_phase(mark, frame, Progress::Parsed).await == Phase::Stopped {
+            let announced = self.tab.until(|state| {
+                let has_stopped = phase(state, mark, frame, Progress::Parsed) == Phase::Stopped;
+                (!has_stopped || state.has_download_since(mark)).then_some(())
+            });
+            let _ = timeout(START_LIMIT.min(call.time_left() / 2), announced).await;
+        }
         if self.tab.state().since(mark).any(|it| matches!(it, Happening::PopupRequested)) {
             // The input has arrived whatever becomes of the popup, so this is no error.
             let _ = timeout(POPUP_LIMIT.min(call.time_left() / 2), self.popup_loaded(mark)).await;
@@ -152,16 +153,17 @@ impl Page {
 
     /// Waits until every navigation since `mark` has come far enough, or the page is blocked.
     pub async fn loaded(&self, mark: Mark, frame: &str, wanted: Progress) {
+        self.last_phase(mark, frame, wanted).await;
+    }
+
+    async fn last_phase(&self, mark: Mark, frame: &str, wanted: Progress) -> Phase {
         let now = |state: &TabState| phase(state, mark, frame, wanted);
-        while self
-            .tab
-            .until(|state| Some(now(state)).filter(|&phase| phase <= Phase::Requested))
-            .await
-            == Phase::Requested
-        {
+        loop {
+            let at_rest = |state: &TabState| Some(now(state)).filter(|&it| it <= Phase::Requested);
+            let phase = self.tab.until(at_rest).await;
             let moved_on = self.tab.until(|state| (now(state) != Phase::Requested).then_some(()));
-            if timeout(START_LIMIT, moved_on).await.is_err() {
-                return;
+            if phase != Phase::Requested || timeout(START_LIMIT, moved_on).await.is_err() {
+                return phase;
             }
         }
     }
