@@ -83,9 +83,10 @@ export function relay(calls, outbox) {
   const answer = (index, followed, result, error) => {
     const [id, target, , params] = calls[index];
     const reply = controls.paused ? { i: id, e: "paused" } : { i: id, r: result, e: error };
-    if (--unanswered && followed) outbox.soon(reply, target?.tabId);
     // A function that is about a tab has its id first.
-    else outbox.now(reply, target?.tabId ?? params[0]);
+    const tabId = target?.tabId ?? params[0];
+    if (--unanswered && followed) outbox.soon(reply, tabId);
+    else outbox.now(reply, tabId);
   };
 
   /** @type {(index: number, go?: object) => void} */

@@ -1,11 +1,20 @@
 // The things that only `chrome.scripting` can do to a tab's frames.
 
 /**
- * Makes the content-script world exist in every frame, where CDP can then reach it.
+ * Makes the content-script world exist, where CDP can then reach it: in the main frame by running
+ * a file of this folder, or else in every frame.
  * @param {number} tabId
+ * @param {string} [file]
+ * @returns {Promise<boolean>} Whether the file was there, and ran to its end.
  */
-export async function prepareWorlds(tabId) {
+export async function prepareWorlds(tabId, file) {
+  if (file) {
+    const injection = { target: { tabId }, files: [file], injectImmediately: true };
+    const results = await chrome.scripting.executeScript(injection).catch(() => []);
+    if (results[0]?.result === true) return true;
+  }
   await inEveryFrame(tabId, () => {});
+  return false;
 }
 
 /**

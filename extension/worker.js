@@ -45,9 +45,8 @@ chrome.debugger.onEvent.addListener((source, method, params) => {
     return tell("detached", { tabId: source.tabId }, source.tabId);
   }
   const event = { t: source.tabId, s: source.sessionId, m: method, p: params };
-  // Chrome can acknowledge input before the page script's report of it arrives.
-  const isReport = method === "Runtime.bindingCalled" && Object(params).name === "tabwireReport";
-  if (isReport && !expectsReply(source.tabId)) link.outbox?.now(event, source.tabId);
+  if (isAwaited(method, params) && !expectsReply(source.tabId))
+    link.outbox?.now(event, source.tabId);
   else link.outbox?.event(event);
 });
 
@@ -55,6 +54,17 @@ chrome.debugger.onDetach.addListener(({ tabId }, reason) => {
   noteAttachment(tabId, false);
   tell("detached", { tabId, reason }, tabId);
 });
+
+/**
+ * Whether a call is likely to be waiting for this event, and for no reply.
+ * @param {string} method
+ * @param {any} params
+ */
+function isAwaited(method, params) {
+  if (method === "Page.lifecycleEvent") return ["DOMContentLoaded", "load"].includes(params.name);
+  // Chrome can acknowledge input before the page script's report of it arrives.
+  return method === "Runtime.bindingCalled" && params.name === "tabwireReport";
+}
 
 /**
  * Tells the service of a change in the browser.

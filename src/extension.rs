@@ -4,6 +4,7 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, Result};
 use include_dir::{Dir, File, include_dir};
+use tabwire_service::page_script;
 
 /// The folder in the home from which the person's browsers load the extension.
 pub const FOLDER: &str = "extension";
@@ -30,10 +31,14 @@ pub fn is_current(folder: &Path) -> bool {
 
 /// Writes the extension in place, since a browser drops one whose folder disappears.
 pub fn write(folder: &Path) -> Result<()> {
-    for file in files(&SOURCE) {
-        let path = folder.join(file.path());
+    // Chrome reads the page script's copy at each use, so a new one needs no reload.
+    fs::remove_dir_all(folder.join(page_script::FOLDER)).ok();
+    let script = (Path::new(&*page_script::FILE), page_script::INSTALLER.as_bytes());
+    let own = files(&SOURCE).into_iter().map(|file| (file.path(), file.contents()));
+    for (name, content) in own.chain([script]) {
+        let path = folder.join(name);
         fs::create_dir_all(path.parent().unwrap_or(folder))
-            .and_then(|()| fs::write(&path, file.contents()))
+            .and_then(|()| fs::write(&path, content))
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(())

@@ -179,3 +179,26 @@ def test_refs_survive_attaching_again_to_a_page_that_has_a_spare_world(page):
         tab.detach()
         tab.click(ref)
     assert tab.evaluate("clicks") == 20
+
+
+CLOSED = """<div id=host></div><script>clicks = 0
+    host.attachShadow({mode: 'closed'}).innerHTML = '<button onclick="clicks++">Go</button>'
+    </script>"""
+
+
+@pytest.mark.parametrize("copy", ["whole", "cut short", "missing"])
+def test_the_page_script_runs_whatever_became_of_its_copy(rig, site, copy):
+    home = rig('log_level = "debug"')
+    home.launch()
+    (file,) = home.home.rglob("page-script/*.js")
+    if copy == "cut short":
+        file.write_bytes(file.read_bytes()[:5000])
+    elif copy == "missing":
+        file.unlink()
+    tab = home.connect()
+    tab.navigate(site.page(CLOSED))
+    tab.click("text=Go")
+    log = (home.home / "tabwire.log").read_text()
+    assert tab.evaluate("clicks") == 1
+    assert ("Runtime.evaluate" in log) == (copy != "whole")
+    assert "Page.createIsolatedWorld" not in log

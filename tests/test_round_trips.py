@@ -28,6 +28,8 @@ MOST = {
     "press_key": 1,
     "select_option": 1,
     "check": 3,
+    "navigate": 3,
+    "reload": 3,
 }
 
 

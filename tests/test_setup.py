@@ -110,7 +110,11 @@ def test_the_extension_is_written_with_what_it_runs_and_nothing_else(rig: MakeRi
         {path.relative_to(folder) for path in folder.rglob("*.*")}
         for folder in (own.home / "extension", ROOT / "extension")
     )
-    assert written == {path for path in source if not re.search(r"\.(ts|md)$|tsconfig", path.name)}
+    (script,) = written - source
+    assert script.parent.name == "page-script"
+    assert written - {script} == {
+        path for path in source if not re.search(r"\.(ts|md)$|tsconfig", path.name)
+    }
 
 
 def test_the_agents_settings_survive_an_awkward_home(rig: MakeRig) -> None:

@@ -22,6 +22,7 @@ mod sessions;
 mod store;
 
 pub use api::{Server, StartError};
+pub use page::bundle as page_script;
 
 /// Property tests run the same cases every time, unless `PROPTEST_RNG_SEED` says otherwise.
 #[cfg(test)]

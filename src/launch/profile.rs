@@ -54,8 +54,8 @@ impl Profile {
         );
         if !extension::is_current(&extension) {
             forget_workers(&data).with_context(unusable)?;
-            extension::write(&extension)?;
         }
+        extension::write(&extension)?;
         registration::register_launched(&data, &env::current_exe()?)?;
         Ok(Profile { data, extension, log: folder.join("browser.log"), _lock: lock })
     }

@@ -56,16 +56,25 @@ const SOURCE: &str = join!(
 const SCRIPT: &str = "Object.getOwnPropertyDescriptor(globalThis, 'tabwire')?.value";
 
 /// Ends the guard of a script that is no longer the one in use, which would swallow the other's input.
-pub static RETIRE: LazyLock<String> = LazyLock::new(|| format!("{SCRIPT}?.stopGuarding()"));
+pub(super) static RETIRE: LazyLock<String> = LazyLock::new(|| format!("{SCRIPT}?.stopGuarding()"));
 
-/// A document keeps the script that it has, with its refs, unless that is another version.
+static VERSION: LazyLock<String> = LazyLock::new(|| format!("{:.16x}", Sha256::digest(SOURCE)));
+
+/// The name of the [`INSTALLER`]'s copy in the extension's folder. No other version has this name.
+pub static FILE: LazyLock<String> = LazyLock::new(|| format!("{FOLDER}/{}.js", *VERSION));
+
+/// Where that copy is kept.
+pub const FOLDER: &str = "page-script";
+
+/// Installs the page script, and gives `true`. A document keeps the script that it has, with its
+/// refs, unless that is another version.
 pub static INSTALLER: LazyLock<String> = LazyLock::new(|| {
-    let version = format!("{:.16x}", Sha256::digest(SOURCE));
-    // A third of the source is comments and indents, and each new document is sent all of it.
+    let version = &*VERSION;
+    // A third of the source is comments and indents, and each new document is given all of it.
     let code = SOURCE.lines().map(str::trim).filter(|line| !is_comment(line));
     let code = code.collect::<Vec<_>>().join("\n");
     format!(
-        "{SCRIPT}?.version === '{version}' || (() => {{ 'use strict'; {};\n{code}\ntabwire.version = '{version}'; }})()",
+        "{SCRIPT}?.version === '{version}' || (() => {{ 'use strict'; {};\n{code}\ntabwire.version = '{version}'; return true; }})()",
         *RETIRE
     )
 });

@@ -1,7 +1,7 @@
 //! A tab that is being driven: its frames, its page script, and input to it.
 
 mod act;
-mod bundle;
+pub mod bundle;
 mod change;
 mod confirm;
 mod frames;

@@ -9,10 +9,10 @@ use tokio::time::timeout;
 
 use super::{
     Page,
-    bundle::{INSTALLER, RETIRE},
+    bundle::{FILE, INSTALLER, RETIRE},
 };
 use crate::{
-    browser::{Context, TabState, WORLD, World},
+    browser::{Context, Order, TabState, WORLD, World},
     error::Result,
 };
 
@@ -40,20 +40,28 @@ impl Page {
                 .or(plain)
                 .cloned()
         };
-        if find(&self.tab.state()).is_none() {
-            self.make_world(frame, find).await?;
+        let found = find(&self.tab.state());
+        let lacks_script = |it: Context| {
+            it.world == World::ContentScript && !installed.0.lock().contains(&it.unique_id)
+        };
+        // Only the main frame has the same name in CDP and in `chrome.scripting`.
+        let file = self.parent_of(frame).is_none().then_some(FILE.as_str());
+        let mut ran_file = false;
+        if found.is_none_or(|context| file.is_some() && lacks_script(context)) {
+            ran_file = self.make_world(frame, file, find).await?;
         }
         let Some(context) = find(&self.tab.state()) else { return Ok(None) };
         self.check_frame(frame)?;
 
         if installed.0.lock().insert(Arc::clone(&context.unique_id)) {
-            self.install(&context, &installed);
+            self.install(&context, &installed, ran_file && context.world == World::ContentScript);
         }
         Ok(Some(context))
     }
 
-    /// Sends the script. A service before this one may have used another of the frame's worlds.
-    fn install(&self, context: &Context, installed: &Installed) {
+    /// Sends the script unless it `is_there`. A service before this one may have used another of
+    /// the frame's worlds.
+    fn install(&self, context: &Context, installed: &Installed, is_there: bool) {
         let state = self.tab.state();
         let live = || state.debugger.iter().flat_map(|it| &it.contexts);
         let others: Vec<_> = live()
@@ -65,8 +73,8 @@ impl Page {
         let stays = |id: &Arc<str>| others.iter().all(|it| it.unique_id != *id);
         installed.0.lock().retain(|id| stays(id) && live().any(|it| it.unique_id == *id));
         drop(state);
-        for (world, code) in others.iter().map(|it| (it, &*RETIRE)).chain([(context, &*INSTALLER)])
-        {
+        let script = (!is_there).then_some((context, &*INSTALLER));
+        for (world, code) in others.iter().map(|it| (it, &*RETIRE)).chain(script) {
             let params =
                 json!({ "expression": code, "uniqueContextId": world.unique_id, "silent": true });
             self.tab.tell(&world.session, "Runtime.evaluate", &params);
@@ -78,35 +86,42 @@ impl Page {
         self.tab.data::<Installed>().0.lock().remove(&context.unique_id);
     }
 
+    /// Tells whether the extension ran `file` in the frame's document. That takes a fifth of the
+    /// time that sending the script does.
     async fn make_world(
         &self,
         frame: &str,
+        file: Option<&str>,
         find: impl Fn(&TabState) -> Option<Context>,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let document = || {
             let state = self.tab.state();
             let frame = state.debugger.as_ref()?.frames.get(frame)?;
             Some((Arc::clone(&frame.session), frame.loader.clone()))
         };
         let before = document();
-        let prepared = timeout(
-            PREPARE_LIMIT,
-            self.tab.browser.call("prepareWorlds", [self.tab.chrome_id()]).done(),
-        );
+        let session = before.as_ref().map_or("", |(session, _)| session);
+        let ran = self.tab.browser.call("prepareWorlds", (self.tab.chrome_id(), file));
+        // The news of a world can come after that reply, but not after this one.
+        let barrier =
+            self.tab.send_in_order(session, "Runtime.getIsolateId", &json!({}), Order::After);
+        let prepared = timeout(PREPARE_LIMIT, async {
+            let ran = ran.parsed().await.unwrap_or(false);
+            barrier.done().await.is_ok() && ran
+        });
         let appeared = async {
             tokio::select! {
-                _ = self.tab.until(&find) => Ok(true),
-                _ = prepared => Ok(false),
+                _ = self.tab.until(&find), if file.is_none() => Ok(false),
+                ran = prepared => Ok(ran.unwrap_or(false)),
             }
         };
-        if self.unless_blocked(appeared).await? {
-            return Ok(());
-        }
+        let ran_file = self.unless_blocked(appeared).await?;
+        let is_same = before.is_some() && document() == before;
         // Extensions get no content script in about:blank or an error page.
-        if let Some((session, _)) = document().filter(|now| Some(now) == before.as_ref()) {
+        if is_same && find(&self.tab.state()).is_none() {
             let params = json!({ "frameId": frame, "worldName": WORLD });
-            let _ = self.cdp::<IgnoredAny>(&session, "Page.createIsolatedWorld", &params).await;
+            let _ = self.cdp::<IgnoredAny>(session, "Page.createIsolatedWorld", &params).await;
         }
-        self.check()
+        self.check().map(|()| ran_file && is_same)
     }
 }
