@@ -125,8 +125,7 @@ function isFolded(el, tag = el && tagOf(el), display) {
 function composedElements(root, withFrames) {
   /** @type {Set<Element>} */
   const composed = new Set();
-  for (const el of [root, ...elementsIn(root)]) {
-    if (!(el instanceof HTMLSlotElement || shadowOf(el) || (withFrames && isFrame(el)))) continue;
+  for (const el of hostsIn(root, "slot", ...(withFrames ? ["iframe", "frame"] : []))) {
     /** @type {Element | null} */
     let above = el;
     for (; above && !composed.has(above); above = parentOf(above)) composed.add(above);

@@ -88,6 +88,23 @@ function elementsIn(root, shadow = shadowOf) {
   return found;
 }
 
+/**
+ * Of `root` and what is below it, the elements that have a shadow root or one of these tags.
+ * @param {Element | Document} root
+ * @param {string[]} tags
+ */
+function hostsIn(root, ...tags) {
+  /** @type {Element[]} */
+  const found = [];
+  elementsIn(root, (el) => {
+    const tag = tagOf(el);
+    const shadow = shadowOf(el, tag);
+    if (shadow || tags.includes(tag)) found.push(el);
+    return shadow;
+  });
+  return found;
+}
+
 /** @param {Node} root */
 function elementWalker(root) {
   return document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);

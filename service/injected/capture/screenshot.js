@@ -121,7 +121,7 @@ COMMANDS.braceForCapture = (/** @type {{change: string}} */ { change }) => {
 };
 
 function shadowRoots() {
-  return elementsIn(document).flatMap((el) => shadowOf(el) ?? []);
+  return hostsIn(document).flatMap((el) => shadowOf(el) ?? []);
 }
 
 /** How many frames a capture takes. It may take one more if the page comes to rest between them. */

@@ -23,7 +23,7 @@ COMMANDS.readText = ({ steps }) => {
 /** @param {{steps: Step[], inner: boolean}} args */
 COMMANDS.getHtml = ({ steps, inner }) => {
   const root = steps.length ? resolveOne(steps) : (document.documentElement ?? pageRoot());
-  const elements = [root, ...elementsIn(root)];
+  const elements = hostsIn(root, "input", "textarea");
   let html = safe(root).getHTML({ shadowRoots: elements.flatMap((el) => shadowOf(el) ?? []) });
   // Copies are made in a document without a window, where they load and run nothing.
   const inert = document.implementation.createHTMLDocument();
