@@ -42,6 +42,13 @@ def test_results_keep_their_key_order_on_a_page_that_replaced_json(page):
     assert list(result.value.items()) == [("z", [1]), ("a", None)]
 
 
+def test_text_inside_a_result_keeps_every_character(page):
+    texts = ["", '"', "\\", 'a"b\\c\nd', "".join(map(chr, range(200))) + "😀\u2028"]
+    assert page("").evaluate(f"({json.dumps({text: [text] for text in texts})})") == {
+        text: [text] for text in texts
+    }
+
+
 def test_deep_and_large_results_arrive_whole(page):
     tab = page("")
     deep = tab.evaluate("Array(300).fill().reduce((inner) => [inner], 1)")

@@ -15,12 +15,15 @@ async function toJson(argsJson, element) {
   /** @param {string} text */
   function quoted(text) {
     let json = '"';
+    let from = 0;
     for (let i = 0; i < text.length; i++) {
-      const char = text[i];
-      if (char < " ") json += `\\u00${char < "\x10" ? "0" : ""}${char.charCodeAt(0).toString(16)}`;
-      else json += char === '"' || char === "\\" ? `\\${char}` : char;
+      const code = text.charCodeAt(i);
+      if (code >= 32 && code !== 34 && code !== 92) continue;
+      const escaped = code >= 32 ? text[i] : `u00${code < 16 ? "0" : ""}${code.toString(16)}`;
+      json += `${text.slice(from, i)}\\${escaped}`;
+      from = i + 1;
     }
-    return `${json}"`;
+    return `${json}${text.slice(from)}"`;
   }
 
   /** @param {any} value */
