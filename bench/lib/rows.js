@@ -8,11 +8,13 @@ import { timed } from "./measure.js";
  * @typedef {import("../tools/index.js").Tool} Tool
  * @typedef {object} Row
  * @property {string} label
- * @property {number} goal At least this many times the speed of the fastest peer.
+ * @property {number} [goal] At least this many times the speed of the fastest peer. Only the rows
+ *   that have one are in the mean.
  * @property {string} page
  * @property {number} steps In one turn.
  * @property {(tool: Tool, n: number) => Promise<unknown>} [prepare] Not timed.
  * @property {(tool: Tool, n: number) => Promise<any>} step
+ * @property {(tool: Tool) => Promise<unknown>} [look] Not timed. Stands for the step's result.
  * @property {(result: any, n: number, previous: any) => boolean} [right] Judges the step's result.
  * @property {(n: number) => string[]} [seen] What the page must have logged for the step.
  */
@@ -123,6 +125,39 @@ export const ROWS = {
   "snapshot-large": snapshotRow("17,000", "stdtypes.html", 2),
 };
 
+/**
+ * Work that has no goal, and shows what the scored rows leave out.
+ * @param {(page: string) => string} url
+ * @returns {Record<string, Row>}
+ */
+export const unscoredRows = (url) => ({
+  navigate: {
+    label: "navigate to a small page",
+    page: FORM,
+    steps: 4,
+    step: (tool, n) => tool.navigate(`${url(FORM)}?${n}`),
+    look: (tool) => tool.evaluate("location.search + document.readyState"),
+    right: (state, n) => state === `?${n}complete`,
+  },
+  "snapshot-first": {
+    ...ROWS.snapshot,
+    label: "a document's first snapshot, 2,500 elements",
+    goal: undefined,
+    steps: 2,
+    async prepare(tool, n) {
+      await tool.navigate(`${url(ROWS.snapshot.page)}?${n}`);
+      await retitle(tool, n);
+    },
+  },
+  "evaluate-object": {
+    label: "evaluate, giving an object",
+    page: FORM,
+    steps: 50,
+    step: (tool, n) => tool.evaluate(`({ sums: [${n} + 1] })`),
+    right: (result, n) => result.sums[0] === n + 1,
+  },
+});
+
 /** @type {WeakMap<Tool, number>} */
 const stepsTaken = new WeakMap();
 
@@ -140,7 +175,8 @@ export async function turn(tool, row, count) {
   const steps = [];
   for (let n = first; n < first + count; n++) {
     await row.prepare?.(tool, n);
-    steps.push({ n, ...(await timed(() => row.step(tool, n))) });
+    const { ms, result } = await timed(() => row.step(tool, n));
+    steps.push({ n, ms, result: row.look ? await row.look(tool) : result });
   }
 
   // Without the focus no caret blinks, so that the browser rests while the others have their turn.

@@ -3,7 +3,7 @@ import { chart } from "../lib/chart.js";
 import { asError, choose, geometricMean, interleave, median, turns } from "../lib/measure.js";
 import { bounded } from "../lib/processes.js";
 import { figure, judge, spread } from "../lib/report.js";
-import { ROWS, turn } from "../lib/rows.js";
+import { ROWS, turn, unscoredRows } from "../lib/rows.js";
 import { TOOLS } from "../tools/index.js";
 
 const MEAN_GOAL = 2;
@@ -11,17 +11,19 @@ const MEAN_GOAL = 2;
 /** @type {import("../main.js").Part} */
 export async function peers({ quick, site, ...only }) {
   const names = choose(Object.keys(TOOLS), only.tools);
-  const chosen = choose(Object.keys(ROWS), only.rows);
+  const work = { ...ROWS, ...unscoredRows(site.url) };
+  const chosen = choose(Object.keys(work), only.rows);
   /** @type {Record<string, import("../tools/index.js").Tool | Error>} */
   const tools = {};
   for (const name of names) tools[name] = await TOOLS[name]().catch(asError);
 
   const rows = [];
+  const unscored = [];
   const sizes = [];
   /** @type {Parameters<typeof chart>[0]} */
   const bars = [];
   for (const key of chosen) {
-    const row = ROWS[key];
+    const row = work[key];
     console.error(`peers: ${row.label}`);
     const able = names.filter((name) => {
       return key !== "cli" || tools[name] instanceof Error || tools[name].cli;
@@ -31,7 +33,12 @@ export async function peers({ quick, site, ...only }) {
     const best = Math.min(...Object.values(others).map(median).filter(Number.isFinite));
     const ratio = best / median(tabwire);
     const cells = names.map((name) => (samples[name] ? spread(samples[name]) : ""));
-    rows.push([row.label, ...cells, figure(median(trips)), ...judge(ratio, "at least", row.goal)]);
+    const line = [row.label, ...cells, figure(median(trips))];
+    if (!row.goal) {
+      unscored.push([...line, `${figure(ratio)}×`]);
+      continue;
+    }
+    rows.push([...line, ...judge(ratio, "at least", row.goal)]);
     if (Number.isFinite(ratio)) bars.push({ label: row.label, ratio, goal: row.goal });
     if (key.startsWith("snapshot")) {
       const share = judge((100 * chars.tabwire) / chars.playwright, "at most", 60, "%");
@@ -43,17 +50,20 @@ export async function peers({ quick, site, ...only }) {
   const all = Object.keys(ROWS).length;
   const label = `geometric mean${bars.length < all ? ` of ${bars.length} of the ${all} rows` : ""}`;
   rows.push([`**${label}**`, ...names.map(() => ""), "", ...judge(ratio, "at least", MEAN_GOAL)]);
+  const head = ["Work", ...names, "Round trips", "Times the fastest peer"];
   const times = {
     caption: "Median ms, with the 95th percentile in brackets. Round trips are tabwire's.",
-    head: ["Work", ...names, "Round trips", "Times the fastest peer", "Goal", "Met"],
+    head: [...head, "Goal", "Met"],
     rows,
     note: turns.busy ? `${turns.busy} of ${turns.all} turns began on a busy machine.` : "",
     chart: bars.length ? chart([...bars, { label, ratio, goal: MEAN_GOAL }]) : "",
   };
-  const head = ["Page", ...names, "Of Playwright's", "Goal", "Met"];
-  return sizes.length
-    ? [times, { caption: "Characters in a snapshot.", head, rows: sizes }]
-    : [times];
+  const sizesHead = ["Page", ...names, "Of Playwright's", "Goal", "Met"];
+  return [
+    times,
+    { caption: "Characters in a snapshot.", head: sizesHead, rows: sizes },
+    { caption: "Work that has no goal and is not in the mean.", head, rows: unscored },
+  ].filter((table) => table.rows.length);
 }
 
 /**
