@@ -72,6 +72,8 @@ def test_what_a_folded_element_holds_is_left_out_of_every_reading(page: Page) ->
         <details><summary style="display: contents"></summary>{inside}</details>
         <div><template shadowrootmode=open><div style="content-visibility: hidden"><slot></slot>
           </div></template>{inside}</div>
+        <div style="content-visibility: hidden"><template shadowrootmode=open>e<slot></slot>
+          </template>{inside}</div>
         <p><span style="content-visibility: hidden" title=t>Inline</span></p>""")
     texts = [line for line in without_refs(tab.snapshot().text) if "button" not in line]
     assert texts == ['- text: "Seen"', '- text: "Inline"']

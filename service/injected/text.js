@@ -56,7 +56,7 @@ function visibleText(root, frameText) {
   /** @type {string[]} */
   const parts = [];
   const breakLine = () => void (parts.at(-1)?.endsWith("\n") || parts.push("\n"));
-  /** @type {CSSStyleDeclaration[]} */
+  /** @type {(CSSStyleDeclaration | null)[]} Null for an element that hides its text. */
   const styles = [];
   walk(
     root,
@@ -72,7 +72,9 @@ function visibleText(root, frameText) {
           breakLine();
           parts.push(frameText(el), "\n");
         }
-        styles.push(style);
+        styles.push(
+          style.visibility !== "visible" || isFolded(el, tag, style.display) ? null : style,
+        );
         return () => void (styles.pop(), close());
       }
       const text = safe(el).innerText;
@@ -81,10 +83,10 @@ function visibleText(root, frameText) {
       return false;
     },
     (node) => {
-      const { visibility, whiteSpace } = styles[styles.length - 1];
-      if (visibility !== "visible" || isFolded(node.parentElement)) return;
+      const style = styles.at(-1);
+      if (!style) return;
       let text = node.data;
-      if (!/^(pre|break)/.test(whiteSpace)) {
+      if (!/^(pre|break)/.test(style.whiteSpace)) {
         text = text.replace(/[ \t\r\n]+/g, " ");
         if (/[ \t\n]/.test(parts.at(-1)?.at(-1) ?? "")) text = text.replace(/^ /, "");
       }

@@ -4,7 +4,7 @@
 const NOT_PROSE_TAGS = words(`audio canvas datalist embed frame iframe input object select svg
   textarea video`);
 
-const PROSE_ATTRIBUTES = ["id", "class", "role", "alt", "start", "colspan", "rowspan", "lang"];
+const PROSE_ATTRIBUTES = words("id class role alt start colspan rowspan lang");
 
 /** Deeper tags are left out, since the converters recurse. */
 const MAX_PROSE_DEPTH = 100;
@@ -74,6 +74,7 @@ function proseHtml(root, dropsNavigation) {
   let html = "";
   let depth = 0;
   let budget = MAX_ELEMENTS;
+  const folded = new Set();
   walk(
     root,
     (el, tag) => {
@@ -81,6 +82,7 @@ function proseHtml(root, dropsNavigation) {
       const { display, visibility } = styleOf(el);
       if (!isRendered(el, display) || visibility !== "visible") return false;
       if (dropsNavigation && /^(navigation|search)$/.test(roleOf(el, tag))) return false;
+      if (isFolded(el, tag, display)) folded.add(el);
       // Markdown's marks for emphasis and links would be taken for code in a code block.
       const isInCode = INLINE_TAGS.has(tag) && tag !== "code" && el.closest("pre") !== null;
       if (isInCode || depth >= MAX_PROSE_DEPTH) return true;
@@ -94,14 +96,15 @@ function proseHtml(root, dropsNavigation) {
         html += `</${name}>`;
       };
     },
-    (text) => (html += isFolded(text.parentElement) ? "" : escapeHtml(text.data)),
+    (text) => (html += folded.size && folded.has(parentOf(text)) ? "" : escapeHtml(text.data)),
   );
   return html;
 }
 
 /** @param {Element} el */
 function proseAttributes(el) {
-  const attributes = PROSE_ATTRIBUTES.map((name) => [name, attr(el, name)]);
+  const kept = attributeNames(el).filter((name) => PROSE_ATTRIBUTES.has(name));
+  const attributes = kept.map((name) => [name, attr(el, name)]);
   attributes.push(["href", urlOf(el).replace(/^javascript:.*/s, "")]);
   if (el instanceof HTMLImageElement) {
     attributes.push(["src", (el.currentSrc || el.src).replace(/^data:.*/s, "")]);
