@@ -19,7 +19,7 @@ use crate::{
 /// `chrome.scripting` answers only once every frame of the tab has.
 const PREPARE_LIMIT: Duration = Duration::from_secs(2);
 
-/// The unique ids of the contexts that were sent the script.
+/// The unique ids of the contexts that were given the script.
 #[derive(Default)]
 struct Installed(Mutex<HashSet<Arc<str>>>);
 
@@ -44,7 +44,7 @@ impl Page {
         let lacks_script = |it: Context| {
             it.world == World::ContentScript && !installed.0.lock().contains(&it.unique_id)
         };
-        // Only the main frame has the same name in CDP and in `chrome.scripting`.
+        // `chrome.scripting` can be pointed at the main frame, but does not know CDP's frame ids.
         let file = self.parent_of(frame).is_none().then_some(FILE.as_str());
         let mut ran_file = false;
         if found.is_none_or(|context| file.is_some() && lacks_script(context)) {
@@ -86,8 +86,7 @@ impl Page {
         self.tab.data::<Installed>().0.lock().remove(&context.unique_id);
     }
 
-    /// Tells whether the extension ran `file` in the frame's document. That takes a fifth of the
-    /// time that sending the script does.
+    /// Makes a world in the frame, and tells whether the extension ran `file` there.
     async fn make_world(
         &self,
         frame: &str,
