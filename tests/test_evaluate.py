@@ -24,7 +24,15 @@ pytestmark = pytest.mark.same_tab
         ("await Promise.resolve(3)", 3),
         ("const later = Promise.resolve(4); later", 4),
         ("() => 5", 5),
+        ("() => 5;", 5),
+        ("(() => 5)", 5),
+        ("// Five.\n() => 5 // Or so.", 5),
         ("async function () { return 6 }", 6),
+        ("(function () { const a = 6; return a });", 6),
+        ("{ let a = 7; a }", 7),
+        ("window.a = [8].map(a => a); a", [8]),
+        ("[await Promise.resolve(9)]", [9]),
+        ("[this === window]", [True]),
         ("window.f = () => { throw 1 }", None),
         ("new Date(0)", "1970-01-01T00:00:00.000Z"),
         ("new Set([1])", [1]),
@@ -34,6 +42,40 @@ pytestmark = pytest.mark.same_tab
 )
 def test_evaluate_returns_the_value(page, expression, value):
     assert page("").evaluate(expression) == value
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        "function made() { throw 1 }",
+        "/* A helper. */ async function* made() {}",
+        "class made {}",
+        "let [made] = [() => 1]",
+        "var made = () => { throw 1 }",
+        "eval('function made() {}')",
+    ],
+)
+def test_what_a_script_declares_is_there_for_the_next(page, declaration):
+    tab = page("")
+    tab.evaluate(declaration)
+    assert tab.evaluate("[typeof made]") == ["function"]
+
+
+@pytest.mark.parametrize(
+    "failure",
+    ["JSON.parse('{')", "eval('a b')", "await Promise.reject(new SyntaxError())"],
+)
+def test_a_script_that_throws_a_syntax_error_runs_once(page, failure):
+    tab = page("<script>runs = 0; Error.stackTraceLimit = 0</script>")
+    with fails("SCRIPT_EXCEPTION", "SyntaxError"):
+        tab.evaluate(f"[runs++, {failure}]")
+    assert tab.evaluate("runs") == 1
+
+
+def test_objects_arrive_under_a_strict_content_security_policy(page):
+    policy = "default-src 'none'; require-trusted-types-for 'script'"
+    tab = page(f'<meta http-equiv=Content-Security-Policy content="{policy}"><p>Text</p>')
+    assert tab.evaluate("(el, n) => [el.textContent, n]", selector="p", args=[1]) == ["Text", 1]
 
 
 def test_results_keep_their_key_order_on_a_page_that_replaced_json(page):
@@ -63,18 +105,36 @@ def test_a_function_gets_its_element_and_arguments_as_data(page, site):
     script = "(el, text, data) => [where, el.id, text, data]"
     assert tab.evaluate(script, selector="iframe >> p", args=args) == ["frame", "inner", *args]
     assert tab.evaluate("where", frame="iframe") == "frame"
+    assert tab.evaluate("Object.getOwnPropertySymbols(window).length", frame="iframe") == 0
+    with fails("INVALID_REQUEST", "must be a function"):
+        tab.evaluate("1", args=args)
 
 
 def test_an_exception_is_an_error_with_its_message(page):
+    tab = page("")
     with fails("SCRIPT_EXCEPTION", "TypeError: nope"):
-        page("").evaluate("Promise.reject(new TypeError('nope'))")
+        tab.evaluate("Promise.reject(new TypeError('nope'))")
+    with fails("SCRIPT_EXCEPTION", "<anonymous>:2:3"):
+        tab.evaluate("() => {\n  nothing();\n}")
+    with fails("SCRIPT_EXCEPTION", "SyntaxError: Unexpected identifier 'b'"):
+        tab.evaluate("[a b]")
 
 
 @pytest.mark.own_tab
-def test_an_endless_script_is_ended_at_the_deadline(page):
-    tab = page("")
+@pytest.mark.parametrize(
+    ("script", "selector"),
+    [
+        ("while (true);", ""),
+        ("() => { while (true); }", ""),
+        ("el => { while (el); }", "p"),
+        ("({ get endless() { while (true); } })", ""),
+    ],
+)
+def test_an_endless_script_is_ended_at_the_deadline(page, script, selector):
+    tab = page("<p>Text</p>")
+    assert tab.evaluate("el => el.textContent", selector="p") == "Text"
     with fails("TIMEOUT", "did not finish"):
-        tab.evaluate("while (true);", timeout=RUNS_OUT)
+        tab.evaluate(script, selector=selector, timeout=RUNS_OUT)
     assert tab.evaluate("1") == 1
 
 

@@ -66,6 +66,11 @@ def test_a_raw_command_is_one_round_trip(tab: Browser, site: Site) -> None:
     assert round_trips(tab, lambda: tab.command("Page.getLayoutMetrics")) == 1
 
 
+@pytest.mark.parametrize("script", ["({ a: [1] })", "() => window.history", "[...'ab'].reverse()"])
+def test_an_object_that_a_script_builds_is_one_round_trip(tab: Browser, script: str) -> None:
+    assert round_trips(tab, lambda: tab.evaluate(script)) == 1
+
+
 def test_typing_takes_no_more_round_trips_for_more_keys(tab: Browser, site: Site) -> None:
     tab.navigate(site.url("palette.html"))
     assert round_trips(tab, lambda: tab.type("#notes", "many keys " * 4)) <= MOST["type"]

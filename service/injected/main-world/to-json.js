@@ -1,11 +1,13 @@
 /**
  * Runs in the page's own world on what `evaluate` gave, and returns it as JSON. Chrome's own way
- * sorts keys and drops nulls, and the page may have replaced `JSON`.
- * @this {any}
- * @param {string | undefined} argsJson If given, `this` is a function to call with these.
+ * sorts keys and drops nulls, and the page may have replaced `JSON`. The caller's expression can
+ * see this function's name, so it is one that no page has.
+ * @param {any} given A function with the name `<script>` is the caller's own, and is called.
+ * @param {string} [argsJson] If given, `given` must be a function, and is called with these.
  * @param {Element} [element] Its first argument.
+ * @returns {Promise<string | undefined>} Undefined if there is no function to take the arguments.
  */
-async function toJson(argsJson, element) {
+async function tabwireToJson(given, argsJson, element) {
   const MAX_DEPTH = 512;
   const MAX_LENGTH = 60_000_000;
   /** @type {object[]} */
@@ -64,6 +66,8 @@ async function toJson(argsJson, element) {
     return keys ? `{${json}}` : `[${json}]`;
   }
 
-  const args = argsJson && JSON.parse(argsJson);
-  return write(await (args ? this(...(element ? [element] : []), ...args) : this)) ?? "null";
+  const calls = typeof given === "function" && (argsJson || given.name === "<script>");
+  if (argsJson && !calls) return undefined;
+  const args = argsJson ? [...(element ? [element] : []), ...JSON.parse(argsJson)] : undefined;
+  return write(await (calls ? (args ? given(...args) : given()) : given)) ?? "null";
 }

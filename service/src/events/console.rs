@@ -139,6 +139,11 @@ impl Exception {
     pub fn thrown(&self) -> String {
         self.exception.as_ref().map_or_else(|| self.text.clone(), RemoteObject::text)
     }
+
+    /// Whether an async function threw it, or a promise was rejected with it.
+    pub fn is_rejection(&self) -> bool {
+        self.text.starts_with("Uncaught (in promise)")
+    }
 }
 
 /// Joins a console call's arguments, filling in `%s` and the like.

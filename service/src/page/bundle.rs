@@ -70,14 +70,17 @@ pub const FOLDER: &str = "page-script";
 /// refs, unless that is another version.
 pub static INSTALLER: LazyLock<String> = LazyLock::new(|| {
     let version = &*VERSION;
-    // A third of the source is comments and indents, and each new document is given all of it.
-    let code = SOURCE.lines().map(str::trim).filter(|line| !is_comment(line));
-    let code = code.collect::<Vec<_>>().join("\n");
+    let code = compact(SOURCE);
     format!(
         "{SCRIPT}?.version === '{version}' || (() => {{ 'use strict'; {};\n{code}\ntabwire.version = '{version}'; return true; }})()",
         *RETIRE
     )
 });
+
+/// Our JavaScript without its comments and indents, which are a third of what Chrome would carry.
+pub fn compact(source: &str) -> String {
+    source.lines().map(str::trim).filter(|line| !is_comment(line)).collect::<Vec<_>>().join("\n")
+}
 
 /// Whether a line holds nothing but a comment, or part of one, as Prettier lays them out.
 fn is_comment(line: &str) -> bool {
