@@ -26,6 +26,9 @@ pytestmark = pytest.mark.same_tab
         ("() => 5", 5),
         ("() => 5;", 5),
         ("(() => 5)", 5),
+        ("() => ';'; // Done.", ";"),
+        ("(function named() { return 5 })", 5),
+        ("(function again() { if (window.ran) throw 1; ran = true; return again })()", None),
         ("// Five.\n() => 5 // Or so.", 5),
         ("async function () { return 6 }", 6),
         ("(function () { const a = 6; return a });", 6),
@@ -96,6 +99,13 @@ def test_deep_and_large_results_arrive_whole(page):
     deep = tab.evaluate("Array(300).fill().reduce((inner) => [inner], 1)")
     assert json.dumps(deep) == "[" * 300 + "1" + "]" * 300
     assert tab.evaluate("'é'.repeat(5e6)") == "é" * 5_000_000
+
+
+def test_an_endless_iterator_is_an_error_and_the_tab_lives(page):
+    tab = page("")
+    with fails("SCRIPT_EXCEPTION", "64 MiB"):
+        tab.evaluate("(function* () { while (true) yield 1 })()")
+    assert tab.evaluate("1") == 1
 
 
 def test_a_function_gets_its_element_and_arguments_as_data(page, site):

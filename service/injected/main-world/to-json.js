@@ -5,7 +5,8 @@
  * @param {any} given A function with the name `<script>` is the caller's own, and is called.
  * @param {string} [argsJson] If given, `given` must be a function, and is called with these.
  * @param {Element} [element] Its first argument.
- * @returns {Promise<string | undefined>} Undefined if there is no function to take the arguments.
+ * @returns {Promise<string | Function | undefined>} Any other function comes back as it is, and
+ *   undefined means that there is none to take the arguments.
  */
 async function tabwireToJson(given, argsJson, element) {
   const MAX_DEPTH = 512;
@@ -35,7 +36,19 @@ async function tabwireToJson(given, argsJson, element) {
     if (value instanceof RegExp || value === window) return `${value}`;
     if (Array.isArray(value) || typeof value !== "object" || !value) return value;
     if (typeof value.toJSON === "function") return value.toJSON();
-    return value[Symbol.iterator] ? [...value] : value;
+    if (!value[Symbol.iterator]) return value;
+    const items = [];
+    // An iterator may never end.
+    for (const item of value) {
+      items[items.length] = item;
+      checkLength(length + 4 * items.length);
+    }
+    return items;
+  }
+
+  /** @param {number} total */
+  function checkLength(total) {
+    if (total > MAX_LENGTH) throw new RangeError("the result is past the limit of 64 MiB");
   }
 
   /**
@@ -45,7 +58,7 @@ async function tabwireToJson(given, argsJson, element) {
   function write(original) {
     const value = plain(original);
     length += typeof value === "string" ? value.length + 3 : 4;
-    if (length > MAX_LENGTH) throw new RangeError("the result is past the limit of 64 MiB");
+    checkLength(length);
     if (typeof value === "string") return quoted(value);
     if (typeof value === "number") return value - value === 0 ? `${value}` : "null";
     if (value === null || typeof value === "boolean" || typeof value === "bigint")
@@ -66,8 +79,12 @@ async function tabwireToJson(given, argsJson, element) {
     return keys ? `{${json}}` : `[${json}]`;
   }
 
-  const calls = typeof given === "function" && (argsJson || given.name === "<script>");
-  if (argsJson && !calls) return undefined;
-  const args = argsJson ? [...(element ? [element] : []), ...JSON.parse(argsJson)] : undefined;
-  return write(await (calls ? (args ? given(...args) : given()) : given)) ?? "null";
+  if (argsJson) {
+    if (typeof given !== "function") return undefined;
+    given = given(...(element ? [element] : []), ...JSON.parse(argsJson));
+  } else if (typeof given === "function") {
+    if (given.name !== "<script>") return given;
+    given = given();
+  }
+  return write(await given) ?? "null";
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::syntax::is_worth_wrapping;
+use super::syntax::{is_nothing_but, is_worth_wrapping, needs_console};
 use crate::{
     browser::{CdpSession, Context},
     call::Call,
@@ -48,39 +48,79 @@ impl Evaluated {
         }
     }
 
-    /// What [`TO_JSON`] gave.
-    fn json(self) -> Result<String> {
-        match self.unless_thrown()?.value {
-            Some(Value::String(json)) => Ok(json),
-            _ => Err(Error::invalid(
-                "with `args` or `selector`, the expression must be a function, such as `el => el.value`",
-            )),
-        }
+    /// Whatever [`wrapped`] code throws once it runs is a rejection.
+    fn has_run(&self) -> bool {
+        self.exception_details.as_ref().is_none_or(Exception::is_rejection)
+    }
+}
+
+/// The source as an expression whose value goes through [`TO_JSON`], with its line numbers kept.
+/// JavaScript names a nameless function after its key only if it is written right there.
+fn wrapped(source: &str, arguments: &str) -> String {
+    let given = format!("{{'<script>':({}\n)}}['<script>']", source.trim_end_matches(';'));
+    format!("(async()=>{{return tabwireToJson({given},{arguments});{}}})()", *TO_JSON)
+}
+
+/// The text that [`TO_JSON`] gave.
+fn json_in(result: RemoteObject) -> Result<String> {
+    match result.value {
+        Some(Value::String(json)) => Ok(json),
+        _ => Err(Error::invalid(
+            "with `args` or `selector`, the expression must be a function, such as `el => el.value`",
+        )),
+    }
+}
+
+/// A value that is no object, as JSON.
+fn plain_json(result: RemoteObject) -> String {
+    match (result.value, result.unserializable_value) {
+        (Some(value), _) => value.to_string(),
+        (_, Some(text)) if text.ends_with('n') || text == "-0" => text.trim_end_matches('n').into(),
+        _ => "null".into(),
     }
 }
 
 impl Script<'_> {
     /// Runs it, and returns its value as JSON.
     pub async fn run(&self, page: &Page, call: &Call) -> Result<String> {
-        let takes_args = self.element.is_some() || !self.args.is_empty();
-        if takes_args || is_worth_wrapping(self.source) {
-            let arguments = if takes_args { self.arguments(page).await? } else { String::new() };
-            let evaluated = self.evaluate(page, call, &self.wrapped(&arguments), false).await?;
-            // Whatever the wrapper throws once it runs is a rejection, so nothing runs twice.
-            let compiled = evaluated.exception_details.as_ref().is_none_or(Exception::is_rejection);
-            if takes_args || compiled {
-                return evaluated.json();
-            }
+        let source = self.source.trim();
+        if self.element.is_some() || !self.args.is_empty() {
+            return self.call_function(page, call, source).await;
         }
-        self.run_statements(page, call).await
+        let mut evaluated = None;
+        if is_worth_wrapping(source) {
+            let tried = self.evaluate(page, call, &wrapped(source, ""), false).await?;
+            evaluated = Some(tried).filter(Evaluated::has_run);
+        }
+        let is_wrapped = evaluated.is_some();
+        let mut result = match evaluated {
+            Some(evaluated) => evaluated,
+            None => self.evaluate(page, call, source, needs_console(source)).await?,
+        }
+        .unless_thrown()?;
+
+        let object = result.object_id.take().map(|id| page.object(&self.session(), id));
+        if result.r#type == "function" {
+            return match result.description.filter(|function| is_nothing_but(source, function)) {
+                Some(function) => self.call_function(page, call, &function).await,
+                None => Ok("null".into()),
+            };
+        }
+        let Some(object) = object else {
+            return if is_wrapped { json_in(result) } else { Ok(plain_json(result)) };
+        };
+        let params = json!({
+            "functionDeclaration": *TO_JSON,
+            "objectId": object.id,
+            "arguments": [{ "objectId": object.id }],
+            "awaitPromise": true,
+        });
+        json_in(self.send(page, "Runtime.callFunctionOn", params).await?.unless_thrown()?)
     }
 
-    /// The source as an expression whose value goes through [`TO_JSON`]. It keeps its line numbers.
-    /// JavaScript names a nameless function after its key only if it is written right there.
-    fn wrapped(&self, arguments: &str) -> String {
-        let source = self.source.trim().trim_end_matches(';');
-        let given = format!("{{'<script>':({source}\n)}}['<script>']");
-        format!("(async()=>{{return tabwireToJson({given},{arguments});{}}})()", *TO_JSON)
+    async fn call_function(&self, page: &Page, call: &Call, function: &str) -> Result<String> {
+        let code = wrapped(function, &self.arguments(page).await?);
+        json_in(self.evaluate(page, call, &code, false).await?.unless_thrown()?)
     }
 
     /// The further arguments of [`TO_JSON`], as JavaScript. `Runtime.callFunctionOn` could pass the
@@ -94,32 +134,6 @@ impl Script<'_> {
         Ok(format!("{args},window[Symbol.for({key})]()"))
     }
 
-    /// Runs the source as it is. An object then takes a second round trip.
-    async fn run_statements(&self, page: &Page, call: &Call) -> Result<String> {
-        let source = self.source.trim();
-        let as_console =
-            ["await", "let ", "const ", "class "].iter().any(|word| source.contains(word));
-        let result = self.evaluate(page, call, source, as_console).await?.unless_thrown()?;
-        let Some(id) = result.object_id else {
-            return Ok(match (result.value, result.unserializable_value) {
-                (Some(value), _) => value.to_string(),
-                (_, Some(text)) if text.ends_with('n') || text == "-0" => {
-                    text.trim_end_matches('n').into()
-                }
-                _ => "null".into(),
-            });
-        };
-        let object = page.object(&self.session(), id);
-        let params = json!({
-            "functionDeclaration": *TO_JSON,
-            "objectId": object.id,
-            "arguments": [{ "objectId": object.id }],
-            "awaitPromise": true,
-        });
-        self.send(page, "Runtime.callFunctionOn", params).await?.json()
-    }
-
-    /// `as_console` lets `await` work at the top, and a name be declared again.
     async fn evaluate(
         &self,
         page: &Page,

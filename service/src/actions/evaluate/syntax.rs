@@ -1,4 +1,4 @@
-//! Guesses from a script's text whether it is one expression. Chrome's parser has the last word.
+//! Reads enough of a script's text to choose how to run it. Chrome's parser has the last word.
 
 /// Words that begin statements. The first three would also compile in a wrapper, and declare nothing.
 const STATEMENTS: [&str; 12] =
@@ -15,8 +15,32 @@ pub fn is_worth_wrapping(source: &str) -> bool {
         "function" => skip_comments(rest.trim_start_matches('*')).starts_with('('),
         _ if STATEMENTS.contains(&word) => false,
         _ if code.starts_with(['{', '(']) && code.contains('{') => true,
-        _ => code.contains("=>") || (code.contains(['[', '{']) && !code.contains(';')),
+        _ => {
+            // A function's body may have semicolons; one before it ends a statement.
+            let (head, body) = code.split_once("=>").unwrap_or((code, ""));
+            !head.contains(';') && (!body.is_empty() || head.contains(['[', '{']))
+        }
     }
+}
+
+/// Whether to run the source as the console does, where `await` works at the top and a name can be
+/// declared again.
+pub fn needs_console(source: &str) -> bool {
+    ["await", "let ", "const ", "class "].iter().any(|word| source.contains(word))
+}
+
+/// Whether the source is this function, but for comments, brackets around it and semicolons.
+pub fn is_nothing_but(source: &str, function: &str) -> bool {
+    source.split_once(function).is_some_and(|(before, after)| {
+        has_only(before, &['(', ';']) && has_only(after, &[')', ';'])
+    })
+}
+
+fn has_only(mut code: &str, marks: &[char]) -> bool {
+    while let Some(rest) = skip_comments(code).strip_prefix(marks) {
+        code = rest;
+    }
+    skip_comments(code).is_empty()
 }
 
 /// The word that `code` starts with, and the code after it.
@@ -59,6 +83,9 @@ mod tests {
                 ("_1 + 1", false),
             ] {
                 prop_assert_eq!(is_worth_wrapping(&code.replace('_', &gap)), wanted, "{}", code);
+            }
+            for (code, wanted) in [("_(_() => f_)_;_", true), ("_(() => f)_()", false), ("g_(() => f)", false)] {
+                prop_assert_eq!(is_nothing_but(&code.replace('_', &gap), "() => f"), wanted, "{}", code);
             }
         }
     }
