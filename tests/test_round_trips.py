@@ -30,6 +30,8 @@ MOST = {
     "check": 3,
     "navigate": 3,
     "reload": 3,
+    "back": 4,
+    "forward": 4,
 }
 
 

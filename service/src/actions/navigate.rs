@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json};
 use tabwire_proto::v1::{LoadState, Navigate, OpenTab, PageInfo, Reload, Traverse};
 use tokio::time::timeout;
@@ -211,5 +211,8 @@ async fn traverse(cx: &Context<'_>, by: isize, request: Traverse) -> Result<Page
     destination(cx, &entry.url)?;
     let (mark, _) =
         start(cx, &page, "Page.navigateToHistoryEntry", json!({ "entryId": entry.id })).await?;
+    // A page from the back/forward cache is announced after its load has stopped, but before this
+    // is answered. `arrive` tells of whatever goes wrong.
+    let _ = page.cdp::<IgnoredAny>("", "Runtime.getIsolateId", &json!({})).await;
     arrive(cx, &page, mark, request.wait_until()).await
 }

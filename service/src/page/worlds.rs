@@ -19,6 +19,9 @@ use crate::{
 /// `chrome.scripting` answers only once every frame of the tab has.
 const PREPARE_LIMIT: Duration = Duration::from_secs(2);
 
+/// A context that has gone may come back from the back/forward cache, so this many are remembered.
+const CONTEXTS_KEPT: usize = 64;
+
 /// The unique ids of the contexts that were given the script.
 #[derive(Default)]
 struct Installed(Mutex<HashSet<Arc<str>>>);
@@ -71,8 +74,10 @@ impl Page {
             .collect();
         // A world that is retired counts as new, so that going back to it retires this one.
         let stays = |id: &Arc<str>| others.iter().all(|it| it.unique_id != *id);
-        installed.0.lock().retain(|id| stays(id) && live().any(|it| it.unique_id == *id));
-        drop(state);
+        let mut ids = installed.0.lock();
+        let has_room = ids.len() <= CONTEXTS_KEPT;
+        ids.retain(|id| stays(id) && (has_room || live().any(|it| it.unique_id == *id)));
+        drop((ids, state));
         let script = (!is_there).then_some((context, &*INSTALLER));
         for (world, code) in others.iter().map(|it| (it, &*RETIRE)).chain(script) {
             let params =
