@@ -62,6 +62,18 @@ def test_the_full_page_is_whole_however_tall(page, height, format):
     assert tab.evaluate(STATE) == before
 
 
+def test_a_picture_too_large_for_one_message_is_whole(page):
+    tab = page(f"""{FLAT}<canvas width=1100 height=16000 style='display:block'></canvas><script>
+        const noise = new ImageData(1100, 16000), pixels = new Uint32Array(noise.data.buffer);
+        for (let i = 0; i < pixels.length; i++) pixels[i] = Math.random() * 2 ** 24 | 255 << 24;
+        document.querySelector("canvas").getContext("2d").putImageData(noise, 0, 0);
+        </script>""")
+    picture = tab.screenshot("canvas", timeout=180)
+    assert (picture.width, picture.height) == (1100, 16000)
+    # As base64, that is more than the 64 MiB that the browser sends at once.
+    assert picture.file.size > 48 << 20
+
+
 def test_an_element_deep_in_a_scroller_is_shown_and_scrolled_back(page):
     inner = block(RED, 900, name="a") + block(GREEN, 60, "width:80px") + block(RED, 900, name="b")
     tab = page(

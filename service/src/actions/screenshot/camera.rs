@@ -20,8 +20,8 @@ use crate::{
 
 /// WebP ends here, and past it a graphics card repeats the top of the page.
 const MAX_SIDE: f64 = 16_383.0;
-/// A taller PNG is taken in strips of about this many pixels.
-const STRIP: f64 = 8_000.0;
+/// A taller PNG is taken in strips of about this many pixels. Chrome lays the page out for each.
+const STRIP: f64 = 16_000.0;
 const MAX_PNG_HEIGHT: f64 = 200_000.0;
 
 /// A background tab may sit on a capture until another comes.
@@ -116,17 +116,25 @@ impl Camera<'_> {
         let [x, y, width, height] =
             [area.x, area.y, area.width, area.height].map(|length| (length * zoom).round());
         let is_tall = area.height * scale > MAX_SIDE;
-        let step = if is_tall { (STRIP / scale * zoom).round() } else { height };
+        let mut step = if is_tall { (STRIP / scale * zoom).round() } else { height };
 
         let (mut strips, mut top) = (Vec::new(), 0.0);
         while top < height || strips.is_empty() {
             let height = step.min(height - top).max(1.0);
             let clip = json!({ "x": x, "y": y + top, "width": width.max(1.0), "height": height, "scale": scale / ratio });
             let params = json!({ "clip": clip, "captureBeyondViewport": !metrics.shows(area) });
-            strips.push(self.capture(params).await?);
-            top += height;
+            match self.capture(params).await {
+                // Photographs can take a strip past what one message from the browser holds.
+                Err(error) if error.reason == Reason::TooLarge && self.format == Format::Png => {
+                    step = (height / 2.0).ceil();
+                }
+                strip => {
+                    strips.push(strip?);
+                    top += height;
+                }
+            }
         }
-        if !is_tall {
+        if strips.len() == 1 {
             return Ok((strips.swap_remove(0), scale));
         }
         let joined = spawn_blocking(move || stitch(&strips)).await.map_err(Error::internal)?;
