@@ -111,3 +111,38 @@ def test_inspect_gives_a_selector_that_finds_the_element_again(page: Page, site:
     for selector in ["li >> nth=1 >> a", "#open", "text=Shut in", "iframe >> text=b", "h2"]:
         seen = tab.inspect(selector)
         assert [match.ref for match in tab.find(seen.selector).matches] == [seen.ref]
+
+
+CHANGES = {
+    "added": "doc.body.insertAdjacentHTML('beforeend', field)",
+    "replaced": "doc.body.innerHTML = field",
+    "written anew": "doc.open(); doc.write(field); doc.close()",
+    "in a new shadow root": "doc.querySelector('p').attachShadow({mode: 'open'}).innerHTML = field",
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize(
+    "frame", ["src", "sandbox=allow-same-origin src", "sandbox=allow-same-origin srcdoc"]
+)
+def test_a_selector_sees_what_changed_since_the_last_one(page, site, change, frame):
+    content = "<p>Text" if frame.endswith("srcdoc") else site.page("<p>Text")
+    tab = page(f"<iframe {frame}='{content}'></iframe>")
+    assert not tab.find("iframe >> placeholder=Town").matches
+    script = f"(field, doc = frames[0].document) => {{ {CHANGES[change]} }}"
+    tab.evaluate(script, args=["<input placeholder=Town>"])
+    assert len(tab.find("iframe >> placeholder=Town").matches) == 1
+    assert len(tab.find("iframe >> input").matches) == 1
+
+
+@pytest.mark.parametrize("is_blank", [False, True])
+def test_a_selector_sees_changes_while_scripts_are_off(tab, site, is_blank):
+    tab.navigate("about:blank" if is_blank else site.page(""))
+    tab.evaluate("document.body.innerHTML = '<input placeholder=Town><p>Text'")
+    assert len(tab.find("placeholder=Town").matches) == 1
+    tab.command("Emulation.setScriptExecutionDisabled", {"value": True})
+    try:
+        tab.evaluate("document.querySelector('p').innerHTML = '<input placeholder=Town>'")
+        assert len(tab.find("placeholder=Town").matches) == 2
+    finally:
+        tab.command("Emulation.setScriptExecutionDisabled", {"value": False})

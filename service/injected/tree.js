@@ -66,51 +66,6 @@ function containsDeep(ancestor, node) {
 }
 
 /**
- * Every element below `root` in document order, with each shadow tree after its host.
- * @param {Element | Document} root
- * @param {(el: Element) => ShadowRoot | null} [shadow] Which shadow roots to enter.
- */
-function elementsIn(root, shadow = shadowOf) {
-  /** @type {Element[]} */
-  const found = [];
-  const own = root instanceof Element && shadow(root);
-  const walkers = (own ? [root, own] : [root]).map(elementWalker);
-  while (walkers.length) {
-    const el = /** @type {Element | null} */ (walkers[walkers.length - 1].nextNode());
-    if (!el) {
-      walkers.pop();
-      continue;
-    }
-    found.push(el);
-    const inner = shadow(el);
-    if (inner) walkers.push(elementWalker(inner));
-  }
-  return found;
-}
-
-/**
- * Of `root` and what is below it, the elements that have a shadow root or one of these tags.
- * @param {Element | Document} root
- * @param {string[]} tags
- */
-function hostsIn(root, ...tags) {
-  /** @type {Element[]} */
-  const found = [];
-  elementsIn(root, (el) => {
-    const tag = tagOf(el);
-    const shadow = shadowOf(el, tag);
-    if (shadow || tags.includes(tag)) found.push(el);
-    return shadow;
-  });
-  return found;
-}
-
-/** @param {Node} root */
-function elementWalker(root) {
-  return document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
-}
-
-/**
  * Visits `root` and what it renders, depth first, without recursion. `enter` returns false to skip
  * what is inside an element, or a function to be called after that.
  * @param {Element} root

@@ -14,6 +14,7 @@ const SOURCE: &str = join!(
     "dom",
     "shadows",
     "tree",
+    "elements",
     "text",
     "state",
     "roles",
