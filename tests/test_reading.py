@@ -55,6 +55,17 @@ def test_get_html_includes_shadow_roots(page: Page) -> None:
     assert tab.get_html().text.startswith("<!DOCTYPE html>\n<html>")
 
 
+def test_long_html_keeps_every_character_and_has_a_limit(page: Page) -> None:
+    tab = page("<p hidden></p>")
+    odd = '\x00\x01"\\ \u2028\uffff'
+    fill = "(el, odd) => { el.textContent = (odd + '\\ud83d.' + '🙂'.repeat(30000)).repeat(3) }"
+    tab.evaluate(fill, selector="p", args=[odd])
+    assert tab.get_html("p", inner=True).text == (odd + "\ufffd." + "🙂" * 30000) * 3
+    tab.evaluate("el => { el.textContent = 'a'.repeat(64e6) }", selector="p")
+    with fails("TOO_LARGE", "64 million"):
+        tab.get_html()
+
+
 def test_inspect_reports_attributes_value_states_box_and_styles(page: Page) -> None:
     style = (
         "all: unset; position: fixed; left: 10px; top: 20px; width: 30px; height: 40px; color: red"

@@ -17,7 +17,7 @@ COMMANDS.readText = ({ steps }) => {
   const mark = `<${crypto.getRandomValues(new Uint32Array(4)).join()}>`;
   return visibleText(scope, (frame) => mark + hold(frame) + mark)
     .split(mark)
-    .map((part, index) => (index % 2 ? { frame: Number(part), indent: 0 } : part));
+    .flatMap((part, index) => (index % 2 ? { frame: Number(part), indent: 0 } : inPieces(part)));
 };
 
 /** @param {{steps: Step[], inner: boolean}} args */
@@ -34,11 +34,11 @@ COMMANDS.getHtml = ({ steps, inner }) => {
   for (const secret of elements.filter(isSecret)) {
     const masked = inert.importNode(secret);
     if (attr(masked, "value")) masked.setAttribute("value", MASK);
-    if (secret === root && inner) return "";
+    if (secret === root && inner) return [];
     html = html.replaceAll(secret.outerHTML, () => masked.outerHTML);
   }
   const doctype = !steps.length && !inner && document.doctype;
-  return doctype ? `<!DOCTYPE ${doctype.name}>\n${html}` : html;
+  return inPieces(doctype ? `<!DOCTYPE ${doctype.name}>\n${html}` : html);
 };
 
 /** @param {{steps: Step[]}} args */

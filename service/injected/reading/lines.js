@@ -1,10 +1,5 @@
 // Writes an outline as indented lines. All page text is quoted, so none can pass for a line.
 
-/**
- * Text, the name of text that was sent ahead, or a frame to fill in.
- * @typedef {string | {piece: string} | {frame: number, indent: number}} Part
- */
-
 /** Structure that has a ref, so that it can be read, shown or scrolled to by itself. */
 const ADDRESSABLE_ROLES = words(
   `alertdialog article audio canvas dialog embed form heading img video`,
@@ -15,19 +10,6 @@ const WRAPPER_ROLES = words("cell figure gridcell group listitem");
 
 /** Deeper items are not indented further, or a deep page's snapshot would be mostly spaces. */
 const MAX_INDENT = 80;
-
-/** Carrying this much text takes Chrome a few times as long as an empty message does. */
-const PIECE_CHARS = 24_000;
-
-/**
- * Starts text on its way to the service while the rest is still being written.
- * @param {string} text
- * @returns {Part}
- */
-function sendAhead(text) {
-  const piece = `${Math.random()}`;
-  return tellService(`piece ${piece} ${text}`) ? { piece } : text;
-}
 
 /**
  * Page text as a JSON string in which not even a careless search finds a ref.

@@ -34,6 +34,7 @@ const SOURCE: &str = join!(
     "input/choose",
     "input/scroll",
     "reading/outline",
+    "reading/pieces",
     "reading/lines",
     "reading/snapshot",
     "reading/inspect",

@@ -31,6 +31,6 @@ pub async fn get_html(cx: &Context<'_>, request: GetHtml) -> Result<TextResult> 
     let window = Window::new(request.offset, request.max_chars)?;
     let selector = Selector::optional(&request.selector)?;
     let ask = Ask::new("getHtml", json!({ "inner": request.inner }));
-    let html: String = cx.page().await?.locate(cx.call, &selector, &ask).await?.value;
-    Ok(window.of(&html))
+    let (page, call) = (&cx.page().await?, cx.call);
+    Ok(window.of(&Stitch { page, call, ask, note: |_| String::new() }.text(&selector).await?))
 }
