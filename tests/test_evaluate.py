@@ -109,13 +109,13 @@ def test_an_endless_iterator_is_an_error_and_the_tab_lives(page):
 
 
 def test_a_function_gets_its_element_and_arguments_as_data(page, site):
-    frame = site.cross(site.page("<p id=inner>In</p><script>window.where = 'frame'</script>"))
+    frame = site.cross(site.page("<p id=inner>In</p><script>where = 'frame'; Symbol = {}</script>"))
     tab = page(f"<iframe src='{frame}'></iframe>")
     args = ["'); throw 1; //", {"a": None}]
     script = "(el, text, data) => [where, el.id, text, data]"
     assert tab.evaluate(script, selector="iframe >> p", args=args) == ["frame", "inner", *args]
     assert tab.evaluate("where", frame="iframe") == "frame"
-    assert tab.evaluate("Object.getOwnPropertySymbols(window).length", frame="iframe") == 0
+    assert "tabwire" not in tab.evaluate("Reflect.ownKeys(window).join()", frame="iframe")
     with fails("INVALID_REQUEST", "must be a function"):
         tab.evaluate("1", args=args)
 

@@ -22,6 +22,13 @@ import { timed } from "./measure.js";
 export const FORM = "bench/form.html";
 const KEYS = "the quick brown fox jumps over a lazy dog";
 
+/** Gives any page the two buttons of the form, and their log. */
+const ADD_BUTTONS = `void (window.log ??= (() => {
+  document.querySelector("h1").insertAdjacentHTML("afterend", "<button id=b0>0</button><button id=b1>1</button>");
+  addEventListener("click", (event) => event.isTrusted && log.push("click #" + event.target.id));
+  return [];
+})())`;
+
 /** @param {number} n */
 const button = (n) => `#b${n % 2}`;
 
@@ -148,6 +155,14 @@ export const unscoredRows = (url) => ({
       await tool.navigate(`${url(ROWS.snapshot.page)}?${n}`);
       await retitle(tool, n);
     },
+  },
+  "click-large": {
+    ...ROWS.click,
+    label: "click, among 17,000 elements",
+    goal: undefined,
+    page: ROWS["snapshot-large"].page,
+    steps: 6,
+    prepare: (tool) => tool.evaluate(ADD_BUTTONS),
   },
   "evaluate-object": {
     label: "evaluate, giving an object",

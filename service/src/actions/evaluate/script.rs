@@ -19,7 +19,7 @@ static TO_JSON: LazyLock<String> =
 
 /// Leaves an element where one script can take it.
 const HAND_OVER: &str = "function (key) {
-    window[Symbol.for(key)] = () => (delete window[Symbol.for(key)], this);
+    Object.defineProperty(window, key, { configurable: true, get: () => (delete window[key], this) });
 }";
 
 /// A caller's JavaScript, and where to run it.
@@ -128,10 +128,10 @@ impl Script<'_> {
     async fn arguments(&self, page: &Page) -> Result<String> {
         let args = json!(json!(self.args).to_string());
         let Some(element) = self.element else { return Ok(args.to_string()) };
-        let key = json!(tabwire_home::random_id());
+        let key = json!(format!("tabwire-{}", tabwire_home::random_id()));
         let params = json!({ "functionDeclaration": HAND_OVER, "objectId": element, "arguments": [{ "value": key }] });
         self.send(page, "Runtime.callFunctionOn", params).await?.unless_thrown()?;
-        Ok(format!("{args},window[Symbol.for({key})]()"))
+        Ok(format!("{args},window[{key}]"))
     }
 
     async fn evaluate(
