@@ -43,45 +43,44 @@ def browser(display: str) -> Iterator[Browser]:
         yield rig.connect()
 
 
-def round_trips(
-    tab: Browser, act: Callable[[], object], set_up: Callable[[], object] = lambda: None
-) -> int:
-    """The fewest in five runs: the first is cold, and any may coincide with the tab's upkeep."""
-    counts = []
-    for _ in range(5):
+def keeps_to(
+    most: int, tab: Browser, act: Callable[[], object], set_up: Callable[[], object] = lambda: None
+) -> None:
+    """Some run must. The first is cold, any may coincide with the tab's upkeep, and by design an
+    action asks again, or stops merging, when a busy machine holds the page up."""
+
+    def count() -> int:
         set_up()
         before = tab.status().counters["round_trips"]
         act()
-        counts.append(tab.status().counters["round_trips"] - before)
-    return min(counts)
+        return tab.status().counters["round_trips"] - before
+
+    eventually(lambda: 0 < count() <= most)
 
 
 @pytest.mark.parametrize("name", MOST)
 def test_a_warm_action_keeps_to_its_round_trips(tab: Browser, site: Site, name: str) -> None:
     example = Example(tab, site, name)
-    # By design, an action asks the page again when a busy machine holds its answer up.
-    eventually(lambda: 0 < round_trips(tab, example.act, example.set_up) <= MOST[name])
+    keeps_to(MOST[name], tab, example.act, example.set_up)
 
 
 def test_a_raw_command_is_one_round_trip(tab: Browser, site: Site) -> None:
     tab.navigate(site.url("palette.html"))
-    assert round_trips(tab, lambda: tab.command("Page.getLayoutMetrics")) == 1
+    keeps_to(1, tab, lambda: tab.command("Page.getLayoutMetrics"))
 
 
 @pytest.mark.parametrize("script", ["({ a: [1] })", "() => window.history", "[...'ab'].reverse()"])
 def test_an_object_that_a_script_builds_is_one_round_trip(tab: Browser, script: str) -> None:
-    assert round_trips(tab, lambda: tab.evaluate(script)) == 1
+    keeps_to(1, tab, lambda: tab.evaluate(script))
 
 
 def test_typing_takes_no_more_round_trips_for_more_keys(tab: Browser, site: Site) -> None:
     tab.navigate(site.url("palette.html"))
-    assert round_trips(tab, lambda: tab.type("#notes", "many keys " * 4)) <= MOST["type"]
+    keeps_to(MOST["type"], tab, lambda: tab.type("#notes", "many keys " * 4))
 
 
 def test_a_run_merges_the_round_trips_of_its_fills_and_choices(tab: Browser, site: Site) -> None:
     tab.navigate(site.url("palette.html"))
     steps = [step.fill("#notes", f"answer {n}") for n in range(8)]
     steps += [step.select_option("#plan", ["Team"]), step.click("text=Save"), step.read_text("h1")]
-    most = MOST["fill"] + MOST["click"] + MOST["read_text"]
-    # By design, merging stops after a fill that the machine held up for 50 ms.
-    eventually(lambda: round_trips(tab, lambda: tab.run(steps)) <= most)
+    keeps_to(MOST["fill"] + MOST["click"] + MOST["read_text"], tab, lambda: tab.run(steps))

@@ -18,6 +18,10 @@ class Cdp:
 
     def __init__(self, url: str, ca: Path | None = None) -> None:
         tls = ssl.create_default_context(cafile=ca) if ca else None
+        if tls:
+            # The client writes while a thread of its own reads. With TLS 1.3, which has messages
+            # after its handshake, that stalls about one connection in 200.
+            tls.maximum_version = ssl.TLSVersion.TLSv1_2
         self._open = ExitStack()
         opening = connect(url, ssl=tls, proxy=None, max_size=None, max_queue=None)
         self.socket = self._open.enter_context(opening)
