@@ -20,7 +20,7 @@ class Certificates:
         self.certificate, self.key = folder / "node.pem", folder / "node.key"
         new = "openssl req -x509 -days 2 -noenc -newkey ec -pkeyopt ec_paramgen_curve:P-256"
         for options in (
-            "-subj /CN=tabwire-ca -keyout ca.key -out ca.pem",
+            "-subj /CN=tabwire-ca -keyout ca.key -out ca.pem -addext keyUsage=critical,keyCertSign",
             "-subj /CN=tabwire -keyout node.key -out node.pem -CA ca.pem -CAkey ca.key"
             " -addext basicConstraints=CA:FALSE"
             " -addext subjectAltName=DNS:node.example.com,DNS:localhost,IP:127.0.0.1",
