@@ -3,8 +3,6 @@
 Each grpcurl line is run exactly as it is shown. The home, the port and the page are the demo's own.
 """
 
-from __future__ import annotations
-
 import html
 import json
 import os

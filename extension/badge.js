@@ -11,7 +11,7 @@ const LOOKS = {
 
 const activity = { asking: false, driving: false };
 
-/** @type {keyof LOOKS | undefined} */
+/** @type {keyof typeof LOOKS | undefined} */
 let shown;
 
 /** @param {Partial<typeof activity>} [change] */

@@ -43,7 +43,7 @@ class Terminal:
         self.process = subprocess.Popen(command, env=env, stdin=far, stdout=far, stderr=far)
         os.close(far)
 
-    def __enter__(self) -> "Terminal":
+    def __enter__(self) -> Terminal:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -8,8 +8,18 @@ from harness import RUNS_OUT, eventually, fails
 
 pytestmark = pytest.mark.same_tab
 
-REACT = """<script src=/npm/react/umd/react.production.min.js></script>
-<script src=/npm/react-dom/umd/react-dom.production.min.js></script><div id=root></div><script>
+# React comes only as CommonJS modules.
+REACT = """<div id=root></div><script>
+  const modules = {};
+  function require(name, folder = name, file = name) {
+    if (modules[name]) return modules[name];
+    const request = new XMLHttpRequest();
+    request.open("GET", `/npm/${folder}/cjs/${file}.production.js`, false);
+    request.send();
+    new Function("exports", request.responseText)(modules[name] = {});
+    return modules[name];
+  }
+  const React = require("react"), ReactDOM = require("client", "react-dom", "react-dom-client");
   const h = React.createElement;
   function App() {
     const [state, setState] = React.useState(

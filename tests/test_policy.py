@@ -313,6 +313,16 @@ def test_tokens_are_listed_and_bad_input_is_explained(rig):
     assert "a host alone" in rig('deny_sites = ["*"]').cli("serve", check=False).stderr
 
 
+def test_a_token_file_in_format_1_lets_its_token_in(rig):
+    own = rig()
+    own.serve()
+    (own.home / "tokens.json").write_text("""{"version": 1, "tokens": [{
+        "name": "ci", "read_only": true, "sites": ["example.com"], "created": "2027-01-01T00:00:00Z",
+        "sha256": "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"}]}""")
+    assert own.cli("token", "list").stdout == "ci  read-only, only example.com\n"
+    assert [Http(own.address, token)("/status")[0] for token in ["abc", "abd"]] == [200, 401]
+
+
 @pytest.mark.parametrize("content", ["{", '{"version": 2, "tokens": {}}'])
 def test_a_token_file_that_cannot_be_read_lets_in_only_the_owner(rig, content):
     own = rig()

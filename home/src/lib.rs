@@ -14,6 +14,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use data_encoding::HEXLOWER;
+use sha2::{Digest, Sha256};
+
 pub use config::Config;
 pub use named_tokens::{NamedToken, OWNER, hash_token};
 pub use service::{ServiceLock, Socket};
@@ -39,6 +42,11 @@ impl Error {
 
 /// The result of using a file under the home.
 pub type Result<T> = std::result::Result<T, Error>;
+
+/// A text's SHA-256, in lower-case hexadecimal.
+pub fn sha256_hex(text: &str) -> String {
+    HEXLOWER.encode(&Sha256::digest(text))
+}
 
 /// The folder that holds one service's state.
 #[derive(Clone, Debug)]

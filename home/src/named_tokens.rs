@@ -3,7 +3,6 @@
 use std::{fs::File, time::SystemTime};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use crate::{Error, Home, Result, Site, random_id};
 
@@ -39,7 +38,7 @@ struct Stored<T> {
 
 /// A token is random and long, so a fast hash without salt is enough.
 pub fn hash_token(token: &str) -> String {
-    format!("{:x}", Sha256::digest(token))
+    crate::sha256_hex(token)
 }
 
 fn parse(text: &str) -> std::result::Result<Vec<NamedToken>, String> {

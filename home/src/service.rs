@@ -36,11 +36,10 @@ impl Home {
             Socket::Browsers => "browser.sock",
         };
         if cfg!(windows) {
-            use sha2::{Digest, Sha256};
             // A separator at the end must not make it another pipe.
             let root = self.root().components().as_path();
-            let home = Sha256::digest(root.to_string_lossy().to_lowercase());
-            format!(r"\\.\pipe\{home:.16x}-{name}").into()
+            let home = crate::sha256_hex(&root.to_string_lossy().to_lowercase());
+            format!(r"\\.\pipe\{home:.16}-{name}").into()
         } else {
             self.path(name)
         }

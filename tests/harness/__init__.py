@@ -33,10 +33,10 @@ from harness.rig import BINARY, ROOT, Process, Rig
 from harness.site import Reply, Request, Site
 from tabwire import Browser
 
-Page = Callable[[str], Browser]
-MakeRig = Callable[..., Rig]
-MakePort = Callable[..., str]
-MakeRelay = Callable[[str], Relay]
+type Page = Callable[[str], Browser]
+type MakeRig = Callable[..., Rig]
+type MakePort = Callable[..., str]
+type MakeRelay = Callable[[str], Relay]
 
 __all__ = [
     "BINARY",

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from websockets.sync.client import connect
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 
 class Cdp:

@@ -3,19 +3,16 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 import pytest
 
 import tabwire
 
-T = TypeVar("T")
-
 RUNS_OUT = 3
 """A timeout within which a call finds what is in its way, even on a busy machine."""
 
 
-def eventually(check: Callable[[], T | None], timeout: float = 40) -> T:
+def eventually[T](check: Callable[[], T | None], timeout: float = 40) -> T:
     """Polls until `check` returns something true, and returns that. Exceptions are not caught."""
     deadline = time.monotonic() + timeout
     while not (value := check()):

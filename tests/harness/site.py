@@ -21,7 +21,7 @@ _FOLDERS = {
     "/": ROOT / "tests/pages",
 }
 
-Body = str | bytes | Iterable[bytes]
+type Body = str | bytes | Iterable[bytes]
 """Text, bytes, or pieces that are sent as they are yielded."""
 
 
@@ -43,7 +43,7 @@ class Reply:
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
-Handler = Callable[[Request], Reply | str | bytes]
+type Handler = Callable[[Request], Reply | str | bytes]
 
 
 class Site:

@@ -51,7 +51,7 @@ pub async fn serve(options: Options) -> Result<()> {
     };
     let outcome = tokio::select! {
         outcome = serving => outcome,
-        never = session.keep_alive() => match never {},
+        never = session.keep_alive() => never,
         Ok(()) = tokio::signal::ctrl_c() => Ok(()),
         Some(()) = terminated() => Ok(()),
     };

@@ -1,6 +1,6 @@
 //! The MCP side of a tool call: the protocol's handlers, cancellation and progress.
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use rmcp::{ErrorData, RoleServer, ServerHandler, model::*, service::RequestContext};
 
@@ -42,12 +42,12 @@ impl ServerHandler for Server {
             }
             // Dropping the call is what stops it in the service.
             () = context.ct.cancelled() => Err(ErrorData::internal_error("cancelled", None)),
-            never = report_progress(&context) => match never {},
+            never = report_progress(&context) => never,
         }
     }
 }
 
-async fn report_progress(context: &RequestContext<RoleServer>) -> Infallible {
+async fn report_progress(context: &RequestContext<RoleServer>) -> ! {
     let mut waited = Duration::ZERO;
     loop {
         tokio::time::sleep(PROGRESS_EVERY).await;

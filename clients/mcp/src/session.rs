@@ -1,6 +1,6 @@
 //! This process's session: opened by its first action, kept alive while it runs, then closed.
 
-use std::{convert::Infallible, env, time::Duration};
+use std::{env, time::Duration};
 
 use tabwire_client::{
     Client, Connector, Error, Result,
@@ -59,8 +59,8 @@ impl Session {
     }
 
     /// Calls the service often enough that the session does not expire, without touching a tab.
-    pub async fn keep_alive(&self) -> Infallible {
-        let Some(expiry) = self.expiry else { return std::future::pending().await };
+    pub async fn keep_alive(&self) -> ! {
+        let Some(expiry) = self.expiry else { std::future::pending().await };
         loop {
             sleep(expiry / 4).await;
             if let Some(client) = self.client.get() {

@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 from tabwire._errors import invalid
 from tabwire.v1.action_pb2 import ActionRequest
 
-Converter = Callable[[Any], Any]
+type Converter = Callable[[Any], Any]
 
 _ACTIONS = frozenset(it.name for it in ActionRequest.DESCRIPTOR.oneofs_by_name["action"].fields)
 

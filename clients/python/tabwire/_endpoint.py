@@ -18,7 +18,7 @@ import grpc
 
 from tabwire._errors import Error, invalid, not_sent
 
-PathLike = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 _DEFAULT_PORT = 1232
 _OPTIONS: dict[str, Any] = {
@@ -111,7 +111,7 @@ def _clean(token: str) -> str:
 def _home_token(home: Path) -> str:
     try:
         return (home / "token").read_text("utf-8-sig")
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         return ""
 
 

@@ -1,17 +1,15 @@
 """The base of every action's result."""
 
 from collections.abc import Mapping, MutableSequence
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from google.protobuf import text_format
 from google.protobuf.message import Message
 
 from tabwire.v1.action_pb2 import ActionResponse, Effects, Observation
 
-M = TypeVar("M", bound=Message)
 
-
-class Result(Generic[M]):
+class Result[M: Message]:
     """An action's result, whose fields are attributes, and what came with it.
 
     Attributes:

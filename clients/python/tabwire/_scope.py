@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 from urllib.parse import quote
 
 from tabwire import results
@@ -19,9 +19,8 @@ from tabwire.v1.action_pb2 import ActionRequest, ActionResponse
 from tabwire.v1.common_pb2 import File
 from tabwire.v1.events_pb2 import StreamEventsRequest
 
-Step = ActionRequest | Mapping[str, Any]
-FileSource = str | File | Result[Any]
-Stub = TypeVar("Stub")
+type Step = ActionRequest | Mapping[str, Any]
+type FileSource = str | File | Result[Any]
 
 _SPEC: Any = options_pb2.spec
 _READS = frozenset(
@@ -38,7 +37,7 @@ class HasTabId(Protocol):
     def tab_id(self) -> int: ...
 
 
-class Scope(Generic[Stub]):
+class Scope[Stub]:
     """A connection, narrowed to a session and perhaps a tab.
 
     Attributes:

@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import grpc
 
@@ -21,8 +21,6 @@ from tabwire.v1.action_pb2 import ActionResponse
 from tabwire.v1.browser_control_pb2_grpc import BrowserControlStub
 from tabwire.v1.common_pb2 import Tab
 
-T = TypeVar("T")
-
 
 def connect(
     address: str | None = None,
@@ -32,7 +30,7 @@ def connect(
     home: PathLike | None = None,
     start: bool = True,
     retry_for: float = 10,
-) -> "Browser":
+) -> Browser:
     """Connects to the service. With no arguments it finds this user's, and starts it if need be.
 
     Args:
@@ -106,7 +104,7 @@ class Browser(Scope[BrowserControlStub], Actions):
 
     def run_iter(
         self, steps: Iterable[Step], *, timeout: float | None = None, request_id: str = ""
-    ) -> Generator[Any, None, None]:
+    ) -> Generator[Any]:
         """Like `run`, but yields each result as it comes. Nothing is sent before the first `next`."""
         request, retry = self._run(steps, timeout, request_id)
         try:
@@ -121,7 +119,7 @@ class Browser(Scope[BrowserControlStub], Actions):
                     time.sleep(retry.delay(failure))
                 finally:
                     call.cancel()
-        except (KeyboardInterrupt, GeneratorExit):
+        except KeyboardInterrupt, GeneratorExit:
             self._abandon(retry)
             raise
 
@@ -145,7 +143,7 @@ class Browser(Scope[BrowserControlStub], Actions):
         url: str = "",
         bodies: bool = False,
         timeout: float | None = None,
-    ) -> "EventStream":
+    ) -> EventStream:
         """Subscribes to this tab's, this session's or all events. It is live when this returns.
 
         Args:
@@ -167,7 +165,7 @@ class Browser(Scope[BrowserControlStub], Actions):
             result.value = json.loads(self.read_file(file))
         return result
 
-    def _call(self, method: Callable[..., T], request: object, retry: Retry) -> T:
+    def _call[T](self, method: Callable[..., T], request: object, retry: Retry) -> T:
         try:
             while True:
                 try:

@@ -12,7 +12,7 @@ from collections.abc import (
     Sequence,
 )
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import grpc
 
@@ -34,8 +34,6 @@ if TYPE_CHECKING:
 
 __all__ = ["Browser", "EventStream", "connect"]
 
-T = TypeVar("T")
-
 
 def connect(
     address: str | None = None,
@@ -45,7 +43,7 @@ def connect(
     home: PathLike | None = None,
     start: bool = True,
     retry_for: float = 10,
-) -> "Browser":
+) -> Browser:
     """Like `tabwire.connect`. Use it as `async with tabwire.aio.connect() as browser:`."""
     return Browser(_endpoint.find(address, token, ca, home, start), retry_for)
 
@@ -107,7 +105,7 @@ class Browser(Scope["BrowserControlAsyncStub"], AsyncActions):
 
     async def run_iter(
         self, steps: Iterable[Step], *, timeout: float | None = None, request_id: str = ""
-    ) -> AsyncGenerator[Any, None]:
+    ) -> AsyncGenerator[Any]:
         """Like `run`, but yields each result as it comes."""
         request, retry = self._run(steps, timeout, request_id)
         try:
@@ -122,7 +120,7 @@ class Browser(Scope["BrowserControlAsyncStub"], AsyncActions):
                     await asyncio.sleep(retry.delay(failure))
                 finally:
                     call.cancel()
-        except (asyncio.CancelledError, GeneratorExit):
+        except asyncio.CancelledError, GeneratorExit:
             await self._abandon(retry)
             raise
 
@@ -146,7 +144,7 @@ class Browser(Scope["BrowserControlAsyncStub"], AsyncActions):
         url: str = "",
         bodies: bool = False,
         timeout: float | None = None,
-    ) -> "EventStream":
+    ) -> EventStream:
         """Subscribes to events. The stream is live once awaited, or entered with `async with`."""
         request = self._events(types, after=after, max_events=max_events, url=url, bodies=bodies)
         return EventStream(self.stub.StreamEvents, request, self.metadata, self._retry(timeout))
@@ -157,7 +155,9 @@ class Browser(Scope["BrowserControlAsyncStub"], AsyncActions):
             result.value = json.loads(await self.read_file(file))
         return result
 
-    async def _call(self, method: Callable[..., Awaitable[T]], request: object, retry: Retry) -> T:
+    async def _call[T](
+        self, method: Callable[..., Awaitable[T]], request: object, retry: Retry
+    ) -> T:
         try:
             while True:
                 try:

@@ -172,10 +172,7 @@ impl Link {
         drop(pending);
     }
 
-    async fn write(
-        &self,
-        mut writer: impl AsyncWrite + Unpin,
-    ) -> io::Result<std::convert::Infallible> {
+    async fn write(&self, mut writer: impl AsyncWrite + Unpin) -> io::Result<!> {
         loop {
             self.queued.notified().await;
             let (batch, awaited) = {
@@ -197,7 +194,7 @@ impl Link {
         &self,
         mut reader: impl AsyncRead + Unpin,
         on_event: impl Fn(Incoming),
-    ) -> io::Result<std::convert::Infallible> {
+    ) -> io::Result<!> {
         loop {
             for message in receive::<Vec<Incoming>>(&mut reader).await? {
                 let Some(id) = message.id else {

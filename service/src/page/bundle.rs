@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use sha2::{Digest, Sha256};
+use tabwire_home::sha256_hex;
 
 macro_rules! join {
     ($($file:literal,)*) => { concat!($(include_str!(concat!("../../injected/", $file, ".js")),)*) };
@@ -60,7 +60,7 @@ const SCRIPT: &str = "Object.getOwnPropertyDescriptor(globalThis, 'tabwire')?.va
 /// Ends the guard of a script that is no longer the one in use, which would swallow the other's input.
 pub(super) static RETIRE: LazyLock<String> = LazyLock::new(|| format!("{SCRIPT}?.stopGuarding()"));
 
-static VERSION: LazyLock<String> = LazyLock::new(|| format!("{:.16x}", Sha256::digest(SOURCE)));
+static VERSION: LazyLock<String> = LazyLock::new(|| format!("{:.16}", sha256_hex(SOURCE)));
 
 /// The name of the [`INSTALLER`]'s copy in the extension's folder. No other version has this name.
 pub static FILE: LazyLock<String> = LazyLock::new(|| format!("{FOLDER}/{}.js", *VERSION));

@@ -111,7 +111,7 @@ class Client:
         call = tab.stub.Action.future(request)
         try:
             call.result(self._dice.uniform(0, self._timeout / 4))
-        except (grpc.FutureTimeoutError, grpc.RpcError):
+        except grpc.FutureTimeoutError, grpc.RpcError:
             call.cancel()
             return "CANCELLED"
         return "OK"

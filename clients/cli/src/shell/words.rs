@@ -20,7 +20,7 @@ pub fn split(line: &str) -> Result<Vec<String>> {
                 continue;
             }
             let is_value = word.starts_with("--") && word.find('=') == Some(word.len() - 1);
-            let kept = Some(letter).filter(|_| !word.is_empty() && !is_value);
+            let kept = (!word.is_empty() && !is_value).then_some(letter);
             word.extend(kept);
             loop {
                 match letters.next() {

@@ -1,7 +1,5 @@
 //! Writes results, errors and events as JSON.
 
-use std::convert::Infallible;
-
 use axum::{
     Json,
     response::{IntoResponse, Response, sse},
@@ -71,7 +69,7 @@ impl IntoResponse for Error {
 }
 
 /// Events have no name, so that a plain `onmessage` gets them; the stream's other messages do.
-pub fn event(message: Result<StreamEventsResponse>) -> std::result::Result<sse::Event, Infallible> {
+pub fn event(message: Result<StreamEventsResponse>) -> std::result::Result<sse::Event, !> {
     let named = |name, data: Value| sse::Event::default().event(name).data(data.to_string());
     let StreamEventsResponse { cursor, kind } = match message {
         Ok(message) => message,
