@@ -74,6 +74,16 @@ def test_a_page_with_another_extensions_frame_is_still_driven(crowded, site):
             ]
 
 
+def test_a_click_that_a_frame_cuts_short_is_confirmed_however_long_the_page_is_busy(crowded, site):
+    crowded.open_tab(site.page(COUNTER) + "#focus")
+    crowded.fill("input", "someone")
+    crowded.evaluate("""() => addEventListener("focusin", () => {
+        for (const end = Date.now() + 8000; Date.now() < end; );
+    }, {once: true})""")
+    crowded.click("button")
+    assert crowded.evaluate("clicks") == 1
+
+
 def test_a_discarded_tab_keeps_its_id_and_works(crowded, site):
     url = site.page(f"<title>Sleeper</title>{COUNTER}")
     sleeper = crowded.navigate(url).tab_id

@@ -118,7 +118,8 @@ function fence(args, types) {
 
 COMMANDS.disarm = async (/** @type {{id: number, cutShort?: boolean}} */ { id, cutShort }) => {
   if (lastVerdict?.id === id) return lastVerdict;
-  const ended = guard?.verdict.id === id ? guard : waitFor("the guard was gone");
+  const gone = () => (cutShort ? fail("OUTCOME_UNKNOWN", "the page changed") : waitFor("no guard"));
+  const ended = guard?.verdict.id === id ? guard : gone();
   const { verdict } = ended;
   if (cutShort && verdict.seen === "hit" && ended.isHeld) verdict.seen = "shifted";
   else if (cutShort && verdict.seen === "nothing" && verdict.arrived) verdict.seen = "missed";

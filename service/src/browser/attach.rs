@@ -124,11 +124,7 @@ impl Tab {
                 )));
             }
         }
-        let culprit = self
-            .state()
-            .intruder
-            .as_ref()
-            .map_or("another extension".into(), |id| format!("the extension {id}"));
+        let culprit = self.state().culprit();
         Err(refused(&format!(
             "{culprit} keeps a frame in it; turn that extension off for this site"
         )))

@@ -35,7 +35,7 @@ use serde_json::value::RawValue;
 pub use setting::{BASE_DOMAINS, Setting};
 pub use state::{Happening, Mark, TabState};
 pub use tab::Tab;
-pub use wire::{ChromeTab, Order, Raw, is_interruption, is_refusal, may_pass, parse};
+pub use wire::{ChromeTab, Order, Raw, is_detach, is_interruption, is_refusal, may_pass, parse};
 
 /// A CDP event from an attached tab.
 pub struct CdpEvent<'a> {

@@ -167,6 +167,13 @@ impl TabState {
         }
     }
 
+    /// Whose frame takes the debugger away, as far as that is known.
+    pub fn culprit(&self) -> String {
+        self.intruder
+            .as_ref()
+            .map_or("another extension".into(), |id| format!("the extension {id}"))
+    }
+
     /// Why the page cannot answer.
     pub fn blockage(&self) -> Option<Error> {
         self.loss().or_else(|| match self.dialog() {

@@ -168,10 +168,14 @@ pub fn is_refusal(error: &Error) -> bool {
     error.reason == Reason::CdpError && signs.iter().any(|sign| error.message.starts_with(sign))
 }
 
+/// Whether a command was cut short by a detach.
+pub fn is_detach(error: &Error) -> bool {
+    error.reason == Reason::CdpError && error.message.contains("Detached while")
+}
+
 /// Whether a command was cut short by a detach or a crash.
 pub fn is_interruption(error: &Error) -> bool {
-    let signs = ["Detached while", "Target crashed"];
-    error.reason == Reason::CdpError && signs.iter().any(|sign| error.message.contains(sign))
+    is_detach(error) || error.reason == Reason::CdpError && error.message.contains("Target crashed")
 }
 
 /// Whether a command failed with the debugger and the page still there, so that it may work now.

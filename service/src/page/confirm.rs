@@ -29,9 +29,6 @@ const SLOW_ARMING_MS: f64 = 1000.0;
 /// The acknowledgement of a move overtakes the guard's report about one time in five.
 const REPORT_LAG: Duration = Duration::from_millis(4);
 
-/// The first try attaches again, and the intruder may come back once.
-const RECOVERY_TRIES: usize = 4;
-
 /// Whether input that arrived can itself have caused this, by opening a dialog or closing its tab.
 fn is_effect(error: &Error) -> bool {
     matches!(error.reason, Reason::DialogOpen | Reason::TabNotFound)
@@ -231,17 +228,15 @@ impl<'a> Armed<'a> {
         if page.was_thrown_off() {
             let frame = Selector::in_frame(&self.context.frame);
             let ask = Ask::new("disarm", json!({ "id": self.id, "cutShort": true }));
-            for _ in 0..RECOVERY_TRIES {
-                match page.try_locate(call, &frame, &ask).await {
-                    Ok(Ok(located)) => return Ok(located.value),
-                    Ok(Err(_)) => {}
-                    Err(cause) => error = cause,
-                }
+            match page.locate(call, &frame, &ask).await {
+                Ok(located) => return Ok(located.value),
+                Err(cause) => error = cause,
             }
             let closed = tab.until(|state| state.loss().filter(|_| state.closed));
             error = timeout(CLOSE_NOTICE, closed).await.unwrap_or(error);
             if let Some(id) = &tab.state().intruder {
-                error.message = format!("a frame of the extension {id} interrupted the input");
+                error =
+                    error.during(format!("a frame of the extension {id} interrupted the input"));
             }
         }
         let closed = error.reason == Reason::TabNotFound;

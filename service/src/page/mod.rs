@@ -30,7 +30,8 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
     browser::{
-        Detachment, FrameId, Lease, Raw, Reply, Setting, Tab, is_interruption, is_refusal, parse,
+        Detachment, FrameId, Lease, Raw, Reply, Setting, Tab, is_detach, is_interruption,
+        is_refusal, parse,
     },
     error::Result,
     policy::Caller,
@@ -41,8 +42,13 @@ const PAINT_LINGER: Duration = Duration::from_secs(3);
 
 const PAINT_SUSPECT_AFTER: Duration = Duration::from_millis(250);
 
-/// Chrome fails the commands in flight just before it says why.
-const DETACH_NOTICE: Duration = Duration::from_millis(500);
+/// Chrome fails the commands in flight just before it says why. Of a detach it always does, so that
+/// wait can outlast a stall of the browser. Of a frame's crash it says nothing to the tab.
+const DETACH_NOTICE: Duration = Duration::from_secs(5);
+const CRASH_NOTICE: Duration = Duration::from_millis(500);
+
+/// How long after a detach a command's reply may still come.
+const LAST_REPLY: Duration = Duration::from_millis(500);
 
 pub struct Page {
     pub tab: Arc<Tab>,
@@ -95,9 +101,8 @@ impl Page {
                 Err(self.tab.state().loss().unwrap_or(error))
             }
             Err(error) if is_interruption(&error) => {
-                Err(timeout(DETACH_NOTICE, self.tab.until(|state| state.blockage()))
-                    .await
-                    .unwrap_or(error))
+                let limit = if is_detach(&error) { DETACH_NOTICE } else { CRASH_NOTICE };
+                Err(timeout(limit, self.tab.until(|state| state.blockage())).await.unwrap_or(error))
             }
             outcome => outcome,
         }
@@ -115,7 +120,7 @@ impl Page {
             let detached = async {
                 let loss = self.tab.until(|state| state.loss()).await;
                 // Chrome's reply says more, but after a discard there is none.
-                sleep(DETACH_NOTICE).await;
+                sleep(LAST_REPLY).await;
                 Err(loss)
             };
             tokio::select! {

@@ -128,7 +128,8 @@ impl Page {
         match self.follow(call, selector, ask, follow_up).await {
             Err(_) if self.was_thrown_off() => {
                 self.reattach().await?;
-                Ok(Err("the debugger kept being detached, as by another extension's frame".into()))
+                let culprit = self.tab.state().culprit();
+                Ok(Err(format!("the debugger kept being detached, as by a frame of {culprit}")))
             }
             outcome => outcome,
         }
