@@ -23,9 +23,24 @@ export async function prepareWorlds(tabId, file) {
  * @returns {Promise<string[]>} The ids of those extensions.
  */
 export async function removeForeignFrames(tabId) {
-  const results = await inEveryFrame(tabId, () => {
-    /** @type {string[]} */
-    const ids = [];
+  const results = await inEveryFrame(tabId, async () => {
+    /** @type {Map<HTMLElement, Promise<string>>} */
+    const leaving = new Map();
+    /**
+     * A frame that is removed on its way into the extension's process stays in Chrome's own tree
+     * until the page is left, and nobody can debug the tab. So it is emptied first.
+     * @param {HTMLElement} element
+     */
+    const remove = async (element) => {
+      const { contentWindow } = /** @type {HTMLIFrameElement} */ (element);
+      await new Promise((resolve) => {
+        element.addEventListener("load", resolve, { once: true });
+        setTimeout(resolve, contentWindow ? 2000 : 0);
+        contentWindow?.location.replace("about:blank");
+      });
+      element.remove();
+      leaving.delete(element);
+    };
     /** @param {Node} start */
     const sweep = (start) => {
       const roots = [start];
@@ -39,9 +54,11 @@ export async function removeForeignFrames(tabId) {
           if (!/^(iframe|frame|embed|object)$/.test(element.localName)) continue;
           const address = element.getAttribute("src") ?? element.getAttribute("data") ?? "";
           const id = /^chrome-extension:\/\/([^/]+)/i.exec(address)?.[1];
-          if (!id) continue;
-          ids.push(id);
-          element.remove();
+          if (!id || leaving.has(element)) continue;
+          leaving.set(
+            element,
+            remove(element).then(() => id),
+          );
         }
       }
     };
@@ -68,7 +85,7 @@ export async function removeForeignFrames(tabId) {
     });
     signal.onabort = () => watcher.disconnect();
     sweep(document);
-    return ids;
+    return Promise.all(leaving.values());
   });
   return results.flatMap(({ result }) => result ?? []);
 }

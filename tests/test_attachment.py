@@ -11,6 +11,11 @@ from harness import eventually, fails
 from harness.display import new_display
 
 COUNTER = "<input><button onclick='clicks++'>Go</button><script>clicks = 0</script>"
+# Brings the other extension's frame just after input, and is busy until the debugger has left.
+INTRUDE = """<script>intrude = () => setTimeout(() => {
+    dispatchEvent(new Event("menu"));
+    for (const end = Date.now() + 700; Date.now() < end; );
+}, 10)</script>"""
 
 # Stands for a password manager, which puts a frame beside a field, and for the person's own hand.
 OTHER_EXTENSION = {
@@ -37,6 +42,7 @@ OTHER_EXTENSION = {
         }
         if (location.hash === "#load") addMenu();
         if (location.hash === "#focus") addEventListener("focusin", addMenu);
+        addEventListener("menu", addMenu);
         addEventListener("message", (event) => chrome.runtime.sendMessage(event.data));""",
     "worker.js": """chrome.runtime.onMessage.addListener(async ([order, title], {tab}) => {
           const [target] = title ? await chrome.tabs.query({title}) : [tab];
@@ -82,6 +88,17 @@ def test_a_click_that_a_frame_cuts_short_is_confirmed_however_long_the_page_is_b
     }, {once: true})""")
     crowded.click("button")
     assert crowded.evaluate("clicks") == 1
+
+
+def test_a_frame_that_comes_after_a_refused_check_does_not_make_it_succeed(crowded, site):
+    crowded.open_tab(site.page(f"<input type=checkbox onclick='intrude(); return false'>{INTRUDE}"))
+    with fails("VALUE_REFUSED"):
+        crowded.check("input")
+
+
+def test_a_frame_that_comes_after_a_fill_does_not_make_it_fail(crowded, site):
+    crowded.open_tab(site.page(f"<div contenteditable oninput='intrude()'></div>{INTRUDE}"))
+    assert crowded.fill("div[contenteditable]", "two\nlines").value == "two\nlines"
 
 
 def test_a_discarded_tab_keeps_its_id_and_works(crowded, site):

@@ -96,10 +96,10 @@ async fn set_checked(cx: &Context<'_>, request: Target, wanted: bool) -> Result<
         let (before, patience) = (checkbox.checked, Instant::now() + REACTION);
         while checkbox.checked == before && Instant::now() < patience {
             let read = Ask::new("checkedState", json!({ "schedule": checkbox.schedule }));
-            match page.try_locate::<Checkbox>(call, &held, &read).await {
-                Ok(Ok(now)) => checkbox = now.value,
+            match page.unless_gone::<Checkbox>(call, &held, &read).await {
+                Ok(Some(now)) => checkbox = now,
                 // The page reacted by taking the checkbox away, or by asking something.
-                Ok(Err(_)) => return Ok(Done {}),
+                Ok(None) => return Ok(Done {}),
                 Err(error) if error.reason == Reason::DialogOpen => return Ok(Done {}),
                 Err(error) => return Err(error),
             }

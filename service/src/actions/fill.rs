@@ -159,15 +159,11 @@ async fn read_back(
         Instant::now() + REACTION,
     );
     loop {
-        let state = match page
-            .try_locate::<Judged>(call, field, &ask)
-            .await?
-            .map(|located| located.value)
-        {
-            Ok(Judged { accepted: true, value }) => return Ok(value),
-            Ok(Judged { value, .. }) if value.is_empty() => "the field shows nothing".into(),
-            Ok(Judged { value, .. }) => format!("the field shows {:?}", clip(&value, 200)),
-            Err(_) => "the field went away".into(),
+        let state = match page.unless_gone(call, field, &ask).await? {
+            Some(Judged { accepted: true, value }) => return Ok(value),
+            Some(Judged { value, .. }) if value.is_empty() => "the field shows nothing".into(),
+            Some(Judged { value, .. }) => format!("the field shows {:?}", clip(&value, 200)),
+            None => "the field went away".into(),
         };
         if Instant::now() > patience {
             return Err(Error::new(

@@ -19,8 +19,9 @@ use crate::error::{Error, Reason, Result, clip};
 pub(super) const ATTACH_LIMIT: Duration = Duration::from_secs(20);
 const RESUME_LIMIT: Duration = Duration::from_secs(5);
 
-/// A password manager may put its frame back as soon as it is removed.
-const FOREIGN_FRAME_TRIES: usize = 3;
+/// The pause before each try to attach. A password manager may put its frame back as soon as it is
+/// removed, and Chrome counts a removed frame until its process has let go of it.
+const CONNECT_PAUSES_MS: [u64; 6] = [0, 0, 10, 100, 400, 1000];
 
 impl Tab {
     /// Attaches unless the debugger is there already. A lease keeps it there.
@@ -108,7 +109,10 @@ impl Tab {
         if self.is_private() {
             return Err(Error::new(Reason::TabNotFound, "the person has made the tab private"));
         }
-        for _ in 0..FOREIGN_FRAME_TRIES {
+        for pause in CONNECT_PAUSES_MS {
+            if pause > 0 {
+                sleep(Duration::from_millis(pause)).await;
+            }
             let error = match self.try_to_connect().await {
                 Err(error) if error.reason == Reason::CdpError => error.message,
                 outcome => return outcome,
@@ -181,7 +185,15 @@ impl Tab {
             "autoAttach": true, "flatten": true, "waitForDebuggerOnStart": true,
             "filter": [{ "type": "iframe" }, { "type": "worker" }],
         });
-        self.insist(id, "Target.setAutoAttach", &children);
+        let parent = Arc::clone(id);
+        let listed = move |tab: &Arc<Tab>, reply: Result<Raw>| {
+            tab.update(|state| {
+                let session = state.debugger.as_mut()?.sessions.get_mut(&parent)?;
+                session.knows_children |= reply.is_ok();
+                Some(())
+            });
+        };
+        self.insist_while(id, "Target.setAutoAttach", &children, |_| true, listed);
     }
 
     /// Sends a command whose reply nobody needs.

@@ -38,6 +38,8 @@ pub struct Session {
     pub is_worker: bool,
     /// It has only just started, so what Chrome replays of it is news to everyone.
     pub is_new: bool,
+    /// Chrome has announced the children that it had before the attach.
+    pub(super) knows_children: bool,
     /// The settings that were sent to it, by key.
     pub(super) applied: HashMap<String, Applied>,
 }
@@ -141,6 +143,12 @@ impl Debugger {
     pub fn knows_contexts(&self, frame: &str) -> bool {
         let session = self.frames.get(frame).and_then(|frame| self.sessions.get(&frame.session));
         session.is_some_and(|it| it.has_answered("Runtime"))
+    }
+
+    /// Whether Chrome has told enough since the attach to use the frame, or to know that it is gone.
+    pub fn knows_of(&self, frame: &str) -> bool {
+        self.knows_contexts(frame)
+            || self.sessions.values().all(|it| it.is_worker || it.knows_children)
     }
 
     pub fn main(&self) -> Option<&Frame> {

@@ -117,6 +117,27 @@ impl Page {
         self.try_locate_with(call, selector, ask, &mut |_| {}).await
     }
 
+    /// As [`Page::try_locate`], for a caller that takes an obstacle to mean that the element has
+    /// gone. So it asks again after a detach, until Chrome has listed the frames anew.
+    pub async fn unless_gone<T: DeserializeOwned>(
+        &self,
+        call: &Call,
+        held: &Selector,
+        ask: &Ask,
+    ) -> Result<Option<T>> {
+        let is_known = || {
+            let state = self.tab.state();
+            state.debugger.as_ref().zip(held.frame.as_ref()).is_some_and(|(it, id)| it.knows_of(id))
+        };
+        loop {
+            let was_known = is_known();
+            match self.try_locate(call, held, ask).await? {
+                Err(obstacle) if !(was_known && is_known()) => call.pause(obstacle).await,
+                attempt => return Ok(attempt.ok().map(|located| located.value)),
+            }
+        }
+    }
+
     /// As [`Page::try_locate`], with calls that go in one batch with the command.
     pub(super) async fn try_locate_with<T: DeserializeOwned>(
         &self,
