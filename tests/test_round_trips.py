@@ -43,44 +43,46 @@ def browser(display: str) -> Iterator[Browser]:
         yield rig.connect()
 
 
-def keeps_to(
-    most: int, tab: Browser, act: Callable[[], object], set_up: Callable[[], object] = lambda: None
-) -> None:
-    """Some run must. The first is cold, any may coincide with the tab's upkeep, and by design an
-    action asks again, or stops merging, when a busy machine holds the page up."""
+def round_trips(
+    tab: Browser, act: Callable[[], object], set_up: Callable[[], object] = lambda: None
+) -> int:
+    set_up()
+    before = tab.status().counters["round_trips"]
+    act()
+    return tab.status().counters["round_trips"] - before
 
-    def count() -> int:
-        set_up()
-        before = tab.status().counters["round_trips"]
-        act()
-        return tab.status().counters["round_trips"] - before
 
-    eventually(lambda: 0 < count() <= most)
+def fewest(tab: Browser, act: Callable[[], object]) -> int:
+    """Of five runs: the first is cold, and any may coincide with the tab's upkeep."""
+    return min(round_trips(tab, act) for _ in range(5))
 
 
 @pytest.mark.parametrize("name", MOST)
 def test_a_warm_action_keeps_to_its_round_trips(tab: Browser, site: Site, name: str) -> None:
     example = Example(tab, site, name)
-    keeps_to(MOST[name], tab, example.act, example.set_up)
+    # By design, an action asks the page again when a busy machine holds its answer up.
+    eventually(lambda: 0 < round_trips(tab, example.act, example.set_up) <= MOST[name])
 
 
 def test_a_raw_command_is_one_round_trip(tab: Browser, site: Site) -> None:
     tab.navigate(site.url("palette.html"))
-    keeps_to(1, tab, lambda: tab.command("Page.getLayoutMetrics"))
+    assert fewest(tab, lambda: tab.command("Page.getLayoutMetrics")) == 1
 
 
 @pytest.mark.parametrize("script", ["({ a: [1] })", "() => window.history", "[...'ab'].reverse()"])
 def test_an_object_that_a_script_builds_is_one_round_trip(tab: Browser, script: str) -> None:
-    keeps_to(1, tab, lambda: tab.evaluate(script))
+    assert fewest(tab, lambda: tab.evaluate(script)) == 1
 
 
 def test_typing_takes_no_more_round_trips_for_more_keys(tab: Browser, site: Site) -> None:
     tab.navigate(site.url("palette.html"))
-    keeps_to(MOST["type"], tab, lambda: tab.type("#notes", "many keys " * 4))
+    assert fewest(tab, lambda: tab.type("#notes", "many keys " * 4)) == MOST["type"]
 
 
 def test_a_run_merges_the_round_trips_of_its_fills_and_choices(tab: Browser, site: Site) -> None:
     tab.navigate(site.url("palette.html"))
     steps = [step.fill("#notes", f"answer {n}") for n in range(8)]
     steps += [step.select_option("#plan", ["Team"]), step.click("text=Save"), step.read_text("h1")]
-    keeps_to(MOST["fill"] + MOST["click"] + MOST["read_text"], tab, lambda: tab.run(steps))
+    most = MOST["fill"] + MOST["click"] + MOST["read_text"]
+    # By design, merging stops after a fill that the machine held up for 50 ms.
+    eventually(lambda: 0 < round_trips(tab, lambda: tab.run(steps)) <= most)
