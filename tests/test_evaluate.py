@@ -75,6 +75,15 @@ def test_a_script_that_throws_a_syntax_error_runs_once(page, failure):
     assert tab.evaluate("runs") == 1
 
 
+@pytest.mark.parametrize("script", ["el => (", "missing", "el => el.x.y"])
+def test_a_script_that_fails_leaves_nothing_of_its_element_on_the_window(page, script):
+    tab = page("<p>Text</p>")
+    names = tab.evaluate("Object.getOwnPropertyNames(window)")
+    with fails("SCRIPT_EXCEPTION"):
+        tab.evaluate(script, selector="p")
+    assert tab.evaluate("Object.getOwnPropertyNames(window)") == names
+
+
 def test_objects_arrive_under_a_strict_content_security_policy(page):
     policy = "default-src 'none'; require-trusted-types-for 'script'"
     tab = page(f'<meta http-equiv=Content-Security-Policy content="{policy}"><p>Text</p>')

@@ -33,6 +33,23 @@ pub struct Script<'a> {
     pub element: Option<&'a str>,
 }
 
+/// Clears away an element that [`HAND_OVER`] left and that the script may not have taken.
+struct HandedOver<'a> {
+    script: &'a Script<'a>,
+    page: &'a Page,
+    key: Option<Value>,
+}
+
+impl Drop for HandedOver<'_> {
+    fn drop(&mut self) {
+        if let Some(key) = &self.key {
+            let params = json!({ "expression": format!("delete window[{key}]"), "silent": true });
+            let session = self.script.session();
+            self.page.tab.tell(&session, "Runtime.evaluate", &self.script.in_world(params));
+        }
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Evaluated {
@@ -87,28 +104,32 @@ impl Script<'_> {
         if self.element.is_some() || !self.args.is_empty() {
             return self.call_function(page, call, source).await;
         }
-        let mut evaluated = None;
         if is_worth_wrapping(source) {
             let tried = self.evaluate(page, call, &wrapped(source, ""), false).await?;
-            evaluated = Some(tried).filter(Evaluated::has_run);
+            if tried.has_run() {
+                let result = tried.unless_thrown()?;
+                return match result.object_id {
+                    Some(_) => self.json_of(page, call, result).await,
+                    None => json_in(result),
+                };
+            }
         }
-        let is_wrapped = evaluated.is_some();
-        let mut result = match evaluated {
-            Some(evaluated) => evaluated,
-            None => self.evaluate(page, call, source, needs_console(source)).await?,
-        }
-        .unless_thrown()?;
+        let evaluated = self.evaluate(page, call, source, needs_console(source)).await?;
+        self.json_of(page, call, evaluated.unless_thrown()?).await
+    }
 
-        let object = result.object_id.take().map(|id| page.object(&self.session(), id));
+    /// The script's own value as JSON. If the script is nothing but a function, that is called.
+    async fn json_of(&self, page: &Page, call: &Call, mut result: RemoteObject) -> Result<String> {
+        let Some(object) = result.object_id.take().map(|id| page.object(&self.session(), id))
+        else {
+            return Ok(plain_json(result));
+        };
         if result.r#type == "function" {
-            return match result.description.filter(|function| is_nothing_but(source, function)) {
+            return match result.description.filter(|it| is_nothing_but(self.source, it)) {
                 Some(function) => self.call_function(page, call, &function).await,
                 None => Ok("null".into()),
             };
         }
-        let Some(object) = object else {
-            return if is_wrapped { json_in(result) } else { Ok(plain_json(result)) };
-        };
         let params = json!({
             "functionDeclaration": *TO_JSON,
             "objectId": object.id,
@@ -119,19 +140,19 @@ impl Script<'_> {
     }
 
     async fn call_function(&self, page: &Page, call: &Call, function: &str) -> Result<String> {
-        let code = wrapped(function, &self.arguments(page).await?);
-        json_in(self.evaluate(page, call, &code, false).await?.unless_thrown()?)
-    }
-
-    /// The further arguments of [`TO_JSON`], as JavaScript. `Runtime.callFunctionOn` could pass the
-    /// element itself, but cannot end an endless loop.
-    async fn arguments(&self, page: &Page) -> Result<String> {
-        let args = json!(json!(self.args).to_string());
-        let Some(element) = self.element else { return Ok(args.to_string()) };
-        let key = json!(format!("tabwire-{}", tabwire_home::random_id()));
-        let params = json!({ "functionDeclaration": HAND_OVER, "objectId": element, "arguments": [{ "value": key }] });
-        self.send(page, "Runtime.callFunctionOn", params).await?.unless_thrown()?;
-        Ok(format!("{args},window[{key}]"))
+        let mut arguments = json!(json!(self.args).to_string()).to_string();
+        let mut handed = HandedOver { script: self, page, key: None };
+        // `Runtime.callFunctionOn` could pass the element itself, but cannot end an endless loop.
+        if let Some(element) = self.element {
+            let key = handed.key.insert(json!(format!("tabwire-{}", tabwire_home::random_id())));
+            let params = json!({ "functionDeclaration": HAND_OVER, "objectId": element, "arguments": [{ "value": key }] });
+            self.send(page, "Runtime.callFunctionOn", params).await?.unless_thrown()?;
+            arguments += &format!(",window[{key}]");
+        }
+        let code = wrapped(function, &arguments);
+        let result = self.evaluate(page, call, &code, false).await?.unless_thrown()?;
+        handed.key = None;
+        json_in(result)
     }
 
     async fn evaluate(
@@ -141,17 +162,21 @@ impl Script<'_> {
         code: &str,
         as_console: bool,
     ) -> Result<Evaluated> {
-        let mut params = json!({
+        let params = json!({
             "expression": code,
             "awaitPromise": true,
             // This ends an endless loop, which would otherwise leave the tab dead.
             "timeout": call.time_left().as_millis() as u64 + 50,
             "replMode": as_console,
         });
+        self.send(page, "Runtime.evaluate", self.in_world(params)).await
+    }
+
+    fn in_world(&self, mut params: Value) -> Value {
         if let Some(world) = &self.world {
             params["uniqueContextId"] = json!(world.unique_id);
         }
-        self.send(page, "Runtime.evaluate", params).await
+        params
     }
 
     fn session(&self) -> CdpSession {
