@@ -62,7 +62,7 @@ def test_the_full_page_is_whole_however_tall(page, height, format):
     assert tab.evaluate(STATE) == before
 
 
-def test_a_picture_too_large_for_one_message_is_whole(page):
+def test_a_picture_too_large_for_one_message_is_whole(page, site):
     tab = page(f"""{FLAT}<canvas width=1100 height=16000 style='display:block'></canvas><script>
         const noise = new ImageData(1100, 16000), pixels = new Uint32Array(noise.data.buffer);
         for (let i = 0; i < pixels.length; i++) pixels[i] = Math.random() * 2 ** 24 | 255 << 24;
@@ -72,6 +72,14 @@ def test_a_picture_too_large_for_one_message_is_whole(page):
     assert (picture.width, picture.height) == (1100, 16000)
     # As base64, that is more than the 64 MiB that the browser sends at once.
     assert picture.file.size > 48 << 20
+    png = tab.read_file(picture)
+    wrong_pixels = """async (url) => {
+        const pen = new OffscreenCanvas(1100, 16000).getContext("2d", {willReadFrequently: true});
+        pen.drawImage(await createImageBitmap(await (await fetch(url)).blob()), 0, 0);
+        const taken = new Uint32Array(pen.getImageData(0, 0, 1100, 16000).data.buffer);
+        return taken.filter((pixel, i) => pixel !== pixels[i]).length;
+    }"""
+    assert tab.evaluate(wrong_pixels, args=[site.route("/taken.png", lambda _: png)]) == 0
 
 
 def test_an_element_deep_in_a_scroller_is_shown_and_scrolled_back(page):
