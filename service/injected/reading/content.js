@@ -15,7 +15,7 @@ COMMANDS.readText = ({ steps }) => {
   if (matchesCss(scope, "input, textarea, select")) return [shownValue(scope)];
   // A mark that the page cannot guess, and so cannot forge.
   const mark = `<${crypto.getRandomValues(new Uint32Array(4)).join()}>`;
-  return visibleText(scope, (frame) => mark + hold(frame) + mark)
+  return withinLimit(visibleText(scope, (frame) => mark + hold(frame) + mark))
     .split(mark)
     .flatMap((part, index) => (index % 2 ? { frame: Number(part), indent: 0 } : inPieces(part)));
 };
@@ -38,7 +38,7 @@ COMMANDS.getHtml = ({ steps, inner }) => {
     html = html.replaceAll(secret.outerHTML, () => masked.outerHTML);
   }
   const doctype = !steps.length && !inner && document.doctype;
-  return inPieces(doctype ? `<!DOCTYPE ${doctype.name}>\n${html}` : html);
+  return inPieces(withinLimit(doctype ? `<!DOCTYPE ${doctype.name}>\n${html}` : html));
 };
 
 /** @param {{steps: Step[]}} args */
@@ -50,7 +50,11 @@ COMMANDS.prose = ({ steps }) => {
   const heading = steps.length ? undefined : queryCss(root, "h1").find(isVisible);
   const title = steps.length ? "" : heading ? lineOfText(heading) : normalize(document.title);
   const isWholePage = !steps.length && root === scope;
-  return { html: proseHtml(root, !steps.length), title: escapeHtml(title), isWholePage };
+  return {
+    html: withinLimit(proseHtml(root, !steps.length)),
+    title: escapeHtml(title),
+    isWholePage,
+  };
 };
 
 /**

@@ -20,15 +20,18 @@ function sendAhead(text) {
   return tellService(`piece ${piece} ${text}`) ? { piece } : text;
 }
 
+/** @param {string} text A document's, which is refused if it is too long. */
+function withinLimit(text) {
+  if (text.length <= MAX_TEXT_CHARS) return text;
+  return fail("TOO_LARGE", "the text is past the limit of 64 million characters; give a selector");
+}
+
 /**
  * A finished text as parts, of which all but the last are on their way.
  * @param {string} text
  * @returns {Part[]}
  */
 function inPieces(text) {
-  if (text.length > MAX_TEXT_CHARS) {
-    fail("TOO_LARGE", "the text is past the limit of 64 million characters; give a selector");
-  }
   const size = 2 * PIECE_CHARS;
   const parts = [];
   let rest = text.toWellFormed();

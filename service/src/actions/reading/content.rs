@@ -7,9 +7,14 @@ use tokio::task::spawn_blocking;
 use super::{frames::Stitch, markdown::Prose, paging::Window};
 use crate::{
     actions::Context,
+    call::Call,
     error::{Error, Result},
-    page::{Ask, Selector},
+    page::{Ask, Page, Selector},
 };
+
+fn stitch<'a>(page: &'a Page, call: &'a Call, ask: Ask) -> Stitch<'a> {
+    Stitch { page, call, ask, note: |why| format!("[{why}]") }
+}
 
 pub async fn read_text(cx: &Context<'_>, request: ReadText) -> Result<TextResult> {
     let window = Window::new(request.offset, request.max_chars)?;
@@ -19,8 +24,7 @@ pub async fn read_text(cx: &Context<'_>, request: ReadText) -> Result<TextResult
         let prose: Prose = page.locate(call, &selector, &Ask::new("prose", json!({}))).await?.value;
         spawn_blocking(move || prose.into_markdown()).await.map_err(Error::internal)??
     } else {
-        let ask = Ask::new("readText", json!({}));
-        Stitch { page, call, ask, note: |why| format!("[{why}]") }.text(&selector).await?
+        stitch(page, call, Ask::new("readText", json!({}))).text(&selector).await?
     };
     // Nobody sees these on a page, and a terminal would obey them.
     text.retain(|char| !char.is_control() || matches!(char, '\n' | '\t'));
@@ -32,5 +36,5 @@ pub async fn get_html(cx: &Context<'_>, request: GetHtml) -> Result<TextResult> 
     let selector = Selector::optional(&request.selector)?;
     let ask = Ask::new("getHtml", json!({ "inner": request.inner }));
     let (page, call) = (&cx.page().await?, cx.call);
-    Ok(window.of(&Stitch { page, call, ask, note: |_| String::new() }.text(&selector).await?))
+    Ok(window.of(&stitch(page, call, ask).text(&selector).await?))
 }
