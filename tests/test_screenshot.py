@@ -99,13 +99,18 @@ def test_an_element_taller_than_the_viewport_is_whole(page):
     assert (picture.width, picture.height, corners(tab, picture)) == (300, 2500, {GREEN})
 
 
-def test_an_element_in_nested_cross_site_frames_is_found(page, site):
+@pytest.mark.parametrize("busy_ms", [0, 700])
+def test_an_element_in_nested_cross_site_frames_is_found(page, site, busy_ms):
+    slow = f"""<script>addEventListener("scroll", () => {{
+        for (const end = Date.now() + {busy_ms}; Date.now() < end; );
+    }}, {{once: true}})</script>"""
     inner = site.page(block(RED, 700, name="a") + block(GREEN, 40, "width:100px"))
     middle = site.page(
-        f"{block(BLUE, 900)}<iframe style='border:9px solid' src='{site.cross(inner, 'a.localhost')}'>"
+        f"{slow}{block(BLUE, 900)}"
+        f"<iframe style='border:9px solid' src='{site.cross(inner, 'a.localhost')}'>"
     )
     frame = f"<iframe width=500 height=400 style='scale:.5' src='{site.cross(middle)}'></iframe>"
-    tab = page(block(BLUE, 3000) + frame)
+    tab = page(slow + block(BLUE, 3000) + frame)
     picture = tab.screenshot("iframe >> iframe >> #x")
     assert (picture.width, picture.height, corners(tab, picture)) == (50, 20, {GREEN})
     assert (tab.evaluate("scrollY"), tab.evaluate("scrollY", frame="iframe")) == (0, 0)

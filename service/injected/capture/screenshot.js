@@ -142,7 +142,7 @@ COMMANDS.repaint = (/** @type {{change: string}} */ { change }) =>
     "position: fixed; width: 100%; height: 100%; background: rgb(0 0 0 / .001)",
   );
 
-COMMANDS.drawn = () => afterDrawing();
+COMMANDS.drawn = (/** @type {{patience: number}} */ { patience }) => afterDrawing(patience);
 
 /** @param {{change: string, beyondView: boolean}} args */
 COMMANDS.drawRefs = async ({ change, beyondView }) => {

@@ -4,10 +4,10 @@
 const TIMER_REACTION_MS = 60;
 
 /** Waits until the page has drawn, or for a moment if Chrome is not drawing this frame. */
-function afterDrawing() {
+function afterDrawing(momentMs = 100) {
   return new Promise((resolve) => {
     requestAnimationFrame(() => requestAnimationFrame(resolve));
-    setTimeout(resolve, 100);
+    setTimeout(resolve, momentMs);
   });
 }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 pub use camera::Encoded;
 use camera::{Area, Camera, Metrics};
+use futures::future::try_join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tabwire_proto::v1::{Screenshot, ScreenshotResult, screenshot::Format};
@@ -162,13 +163,16 @@ async fn show(
         Err(obstacle) => return Ok(Err(obstacle)),
     };
     let outward = ("showThroughFrame", json!({ "change": change.id, "value": found.value }));
-    let area = match page.carry_up(call, &found.context.frame, outward, &mut Vec::new()).await? {
+    let mut contexts = Vec::new();
+    let area = match page.carry_up(call, &found.context.frame, outward, &mut contexts).await? {
         Ok(area) => Area::deserialize(area).map_err(Error::internal)?,
         Err(obstacle) => return Ok(Err(obstacle)),
     };
-    // Chrome does not draw a cross-site frame until it has come into view.
-    if page.parent_of(&found.context.frame).is_some() {
-        let _ = page.try_in::<Value>(&found.context, &Ask::new("drawn", json!({}))).await?;
+    // Chrome does not draw a cross-site frame until the frames above it have drawn it into view.
+    if !contexts.is_empty() {
+        contexts.push(found.context);
+        let ask = Ask::new("drawn", json!({ "patience": FRAME_LIMIT.as_millis() }));
+        try_join_all(contexts.iter().map(|context| page.try_in::<Value>(context, &ask))).await?;
     }
     Ok(Ok(area))
 }
