@@ -6,7 +6,7 @@ const TIMER_REACTION_MS = 60;
 /** Waits until the page has drawn, or for a moment if Chrome is not drawing this frame. */
 function afterDrawing(momentMs = 100) {
   return new Promise((resolve) => {
-    requestAnimationFrame(() => requestAnimationFrame(resolve));
+    requestAnimationFrame(() => requestAnimationFrame(() => resolve(null)));
     setTimeout(resolve, momentMs);
   });
 }
