@@ -137,8 +137,8 @@ def test_the_full_page_has_cross_site_frames_that_are_out_of_view(page, site, fo
     picture = tab.screenshot(full_page=True, format=format)
     assert (picture.mime_type, picture.height) == (f"image/{format}", 6100)
     bottom = scrolled + before[3]
-    expected = {y: BLUE for y in [980, 1320, 2280, 2620, 3580, 5120, 6080]}
-    expected |= {y: GREEN for y in [1020, 1280, 2320, 2580, 4820, 5080]} | {3620: RED, 4780: RED}
+    expected = dict.fromkeys([980, 1320, 2280, 2620, 3580, 5120, 6080], BLUE)
+    expected |= dict.fromkeys([1020, 1280, 2320, 2580, 4820, 5080], GREEN) | {3620: RED, 4780: RED}
     in_bars = [
         y for y in expected if scrolled - 20 < y < scrolled + 70 or bottom - 70 < y < bottom + 20
     ]

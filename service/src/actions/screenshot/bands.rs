@@ -4,8 +4,6 @@
 //! of it. So a band is taken with the viewport just above it, which keeps fixed bars out of it. In a
 //! taller frame, each band is the middle half of the viewport.
 
-use std::time::Duration;
-
 use futures::future::join_all;
 use serde::Deserialize;
 use serde_json::json;
@@ -25,9 +23,6 @@ use crate::{
 /// A thinner band could come to no pixels in a picture that is shrunk.
 const THINNEST: f64 = 8.0;
 
-/// A frame that something clips away is never drawn.
-const DRAWING_LIMIT: Duration = Duration::from_secs(1);
-
 /// The part of a picture from `top`, in CSS pixels of the page, down to the next band.
 pub struct Band<'a> {
     pub top: f64,
@@ -43,7 +38,7 @@ impl Band<'_> {
         let patience = FRAME_LIMIT.as_millis();
         let args = json!({ "change": self.change.id, "top": self.scroll, "patience": patience });
         page.locate::<()>(call, &Selector::default(), &Ask::new("scrollForBand", args)).await?;
-        let ask = Ask::new("drawn", json!({ "patience": DRAWING_LIMIT.as_millis() }));
+        let ask = Ask::new("drawn", json!({ "patience": patience }));
         let drawn = async |frame| {
             timeout(FRAME_LIMIT, page.try_locate::<()>(call, &Selector::in_frame(frame), &ask))
                 .await
