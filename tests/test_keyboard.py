@@ -124,6 +124,17 @@ def test_a_value_that_the_page_discards_a_moment_later_is_an_error(page, later):
         tab.check("#b")
 
 
+def test_a_value_that_the_page_discards_in_a_frame_that_comes_late_is_an_error(page):
+    tab = page("""<input oninput="requestAnimationFrame(() => this.value = '')" type=date>""")
+    # Chrome draws nothing while a view transition waits for its callback.
+    tab.evaluate("""() => new Promise((paused) => document.startViewTransition(() => {
+        paused();
+        return new Promise((resume) => setTimeout(resume, 800));
+    }))""")
+    with fails("VALUE_REFUSED"):
+        tab.fill("input", "2027-01-31")
+
+
 @pytest.mark.parametrize("editor", EDITORS)
 def test_an_editor_ends_up_with_the_text(page, editor):
     tab = page(EDITORS[editor])

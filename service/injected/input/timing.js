@@ -3,6 +3,9 @@
 /** How long a timer that the page set in reaction to a change is given to undo that change. */
 const TIMER_REACTION_MS = 60;
 
+/** The same for an animation frame, which comes late on a busy machine. */
+const FRAME_REACTION_MS = 3000;
+
 /** Waits until the page has drawn, or for a moment if Chrome is not drawing this frame. */
 function afterDrawing(momentMs = 100) {
   return new Promise((resolve) => {
@@ -37,7 +40,7 @@ async function afterReactions(mark) {
   await afterMicrotasks();
   const [timer, frame] = scheduleMark();
   if (timer > mark[0] + 1) await new Promise((resolve) => setTimeout(resolve, TIMER_REACTION_MS));
-  if (frame > mark[1] + 1) await afterDrawing();
+  if (frame > mark[1] + 1) await afterDrawing(FRAME_REACTION_MS);
 }
 
 /**
