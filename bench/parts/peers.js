@@ -30,7 +30,8 @@ export async function peers({ quick, site, ...only }) {
     });
     const { samples, trips, chars } = await compare(able, tools, row, { quick, site });
     const { tabwire, ...others } = samples;
-    const best = Math.min(...Object.values(others).map(median).filter(Number.isFinite));
+    // A peer that failed may have been the fastest, so the row then has no ratio.
+    const best = Math.min(...Object.values(others).map(median));
     const ratio = best / median(tabwire);
     const cells = names.map((name) => (samples[name] ? spread(samples[name]) : ""));
     const line = [row.label, ...cells, figure(median(trips))];
@@ -49,7 +50,9 @@ export async function peers({ quick, site, ...only }) {
   const ratio = geometricMean(bars.map((bar) => bar.ratio));
   const all = Object.keys(ROWS).length;
   const label = `geometric mean${bars.length < all ? ` of ${bars.length} of the ${all} rows` : ""}`;
-  rows.push([`**${label}**`, ...names.map(() => ""), "", ...judge(ratio, "at least", MEAN_GOAL)]);
+  const mean =
+    bars.length < all ? [`${figure(ratio)}×`, "", ""] : judge(ratio, "at least", MEAN_GOAL);
+  rows.push([`**${label}**`, ...names.map(() => ""), "", ...mean]);
   const head = ["Work", ...names, "Round trips", "Times the fastest peer"];
   const times = {
     caption: "Median ms, with the 95th percentile in brackets. Round trips are tabwire's.",

@@ -1,5 +1,5 @@
 // agent-browser, through its daemon's socket: a line of JSON per command, as its own CLI sends.
-import { chmodSync, readFileSync } from "node:fs";
+import { globSync, readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -7,21 +7,17 @@ import { createInterface } from "node:readline";
 import { CHROMIUM, ROOT, defer, newHome, run } from "../lib/processes.js";
 
 // The native program, without the Node script that npm puts in front of it.
-const PROGRAM = join(
-  ROOT,
-  `bench/node_modules/agent-browser/bin/agent-browser-${process.platform}-${process.arch}`,
-);
+const PROGRAMS = "bench/node_modules/@agent-browser/cli-*/bin/agent-browser";
 
 /** @returns {Promise<import("./index.js").Tool>} */
 export async function agentBrowser() {
-  // Its install script, which also downloads, is not run.
-  chmodSync(PROGRAM, 0o755);
+  const program = join(ROOT, globSync(PROGRAMS, { cwd: ROOT })[0] ?? PROGRAMS);
   const home = await newHome();
   home.env.AGENT_BROWSER_SOCKET_DIR = home.cwd;
   // Otherwise it asks a server of Google's whether the browser is out of date.
   home.env.AGENT_BROWSER_NO_VERSION_CHECK = "1";
-  defer(() => run(PROGRAM, ["close"], home));
-  await run(PROGRAM, ["--headed", "--executable-path", CHROMIUM, "open", "about:blank"], home);
+  defer(() => run(program, ["close"], home));
+  await run(program, ["--headed", "--executable-path", CHROMIUM, "open", "about:blank"], home);
 
   const socket = connect(join(home.cwd, "default.sock"));
   defer(() => socket.destroy());
@@ -59,6 +55,6 @@ export async function agentBrowser() {
     },
     screenshot: () => send({ action: "screenshot", path }).then(() => readFileSync(path)),
     snapshot: async () => (await send({ action: "snapshot" })).snapshot,
-    cli: (expression) => run(PROGRAM, ["eval", expression], home),
+    cli: (expression) => run(program, ["eval", expression], home),
   };
 }
