@@ -8,6 +8,9 @@ import { TOOLS } from "../tools/index.js";
 
 const MEAN_GOAL = 2;
 
+/** @param {number} ratio */
+const multiple = (ratio) => (Number.isFinite(ratio) ? `${figure(ratio)}×` : "");
+
 /** @type {import("../main.js").Part} */
 export async function peers({ quick, site, ...only }) {
   const names = choose(Object.keys(TOOLS), only.tools);
@@ -36,7 +39,7 @@ export async function peers({ quick, site, ...only }) {
     const cells = names.map((name) => (samples[name] ? spread(samples[name]) : ""));
     const line = [row.label, ...cells, figure(median(trips))];
     if (!row.goal) {
-      unscored.push([...line, `${figure(ratio)}×`]);
+      unscored.push([...line, multiple(ratio)]);
       continue;
     }
     rows.push([...line, ...judge(ratio, "at least", row.goal)]);
@@ -50,8 +53,7 @@ export async function peers({ quick, site, ...only }) {
   const ratio = geometricMean(bars.map((bar) => bar.ratio));
   const all = Object.keys(ROWS).length;
   const label = `geometric mean${bars.length < all ? ` of ${bars.length} of the ${all} rows` : ""}`;
-  const mean =
-    bars.length < all ? [`${figure(ratio)}×`, "", ""] : judge(ratio, "at least", MEAN_GOAL);
+  const mean = bars.length < all ? [multiple(ratio), "", ""] : judge(ratio, "at least", MEAN_GOAL);
   rows.push([`**${label}**`, ...names.map(() => ""), "", ...mean]);
   const head = ["Work", ...names, "Round trips", "Times the fastest peer"];
   const times = {

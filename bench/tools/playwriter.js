@@ -33,7 +33,8 @@ export async function playwriter() {
   const { getChromium } = await import(join(PACKAGE, "playwright-import.js"));
   const browser = await (await getChromium()).connectOverCDP(await startRelay());
   defer(() => browser.close());
-  const page = await until("playwriter's tab", () => browser.contexts()[0].pages()[0]);
+  // The tab that the relay opens by itself sometimes never comes.
+  const page = await bounded(browser.contexts()[0].newPage());
   await page.bringToFront();
   // Its own snapshot reads Chrome's accessibility tree, and is slower than this one.
   return drive(page, async () => (await page._snapshotForAI()).full);
