@@ -149,6 +149,23 @@ def test_the_full_page_has_cross_site_frames_that_are_out_of_view(page, site, fo
     assert tab.evaluate(STATE) == before
 
 
+def test_a_long_page_with_many_cross_site_frames_is_whole(tab, site):
+    # Chrome sits on about one capture in twelve here, until something in its area is repainted.
+    tab.navigate(site.url("/python-doc/library/json.html"))
+    add_frames = """async (src) => {
+        const places = [...document.querySelectorAll(".body p")].filter((_, i) => i % 10 === 5);
+        const frames = places.map(() => Object.assign(document.createElement("iframe"), {src}));
+        frames.forEach((frame, i) => places[i].after(frame));
+        await Promise.all(frames.map((frame) => new Promise((loaded) => frame.onload = loaded)));
+        document.documentElement.style.scrollbarWidth = "none";
+        return frames.map((frame) => frame.getBoundingClientRect()).map(({x, y}) => [x + 50, y + 50]);
+    }"""
+    points = tab.evaluate(add_frames, args=[site.cross(site.page(FLAT + block(GREEN, 300)))])
+    picture = tab.screenshot(full_page=True, timeout=120)
+    assert len(points) > 15
+    assert colors(tab, picture, *points) == [GREEN] * len(points)
+
+
 def assert_picture_and_click_agree(tab):
     picture = tab.screenshot()
     inside, outside = [(int(x * picture.scale), int(x * picture.scale)) for x in (210, 225)]

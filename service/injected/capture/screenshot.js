@@ -173,12 +173,16 @@ COMMANDS.beginCapture = () => {
   return { ratio: devicePixelRatio, pinch: visualViewport?.scale ?? 1 };
 };
 
-// The veil is too faint to change a pixel.
+/** The style of a layer that covers the whole page. */
+function overPage() {
+  const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
+  return `position: absolute; width: ${scrollWidth}px; height: ${scrollHeight}px`;
+}
+
+// The veil is too faint to change a pixel. Chrome draws only if it covers what is being captured,
+// which may be far from the viewport.
 COMMANDS.repaint = (/** @type {{change: string}} */ { change }) =>
-  void drawLayer(
-    change,
-    "position: fixed; width: 100%; height: 100%; background: rgb(0 0 0 / .001)",
-  );
+  void drawLayer(change, `${overPage()}; background: rgb(0 0 0 / .001)`);
 
 COMMANDS.drawn = (/** @type {{patience: number}} */ { patience }) => afterDrawing(patience);
 
@@ -192,9 +196,7 @@ COMMANDS.drawRefs = async ({ change, beyondView }) => {
     return isCovered ? [] : [{ ref: refOf(el, role), box: safe(surface).getBoundingClientRect() }];
   });
   if (!marks.length) return;
-  const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement;
-  const size = `width: ${scrollWidth}px; height: ${scrollHeight}px`;
-  const layer = drawLayer(change, `position: absolute; ${size}`);
+  const layer = drawLayer(change, overPage());
   const origin = layer.getBoundingClientRect();
   for (const { ref, box } of marks) {
     const [x, y] = [box.x - origin.x, box.y - origin.y];

@@ -80,8 +80,9 @@ fn cuts(area: Area, view: Area, frames: &[Area]) -> Vec<(f64, f64)> {
     // One more takes in a row of the frame, wherever its edge was rounded to.
     let mut tops: Vec<_> = frames.iter().map(|frame| frame.y + 1.0).chain([view.y]).collect();
     tops.extend(Some(view.bottom()).filter(is_in_tall));
+    let half = (view.height / 2.0).round().max(THINNEST);
     for frame in &tall {
-        let halves = (1..).map(|n| frame.y + (f64::from(n) * view.height / 2.0).round());
+        let halves = (1..).map(|n| frame.y + f64::from(n) * half);
         tops.extend(halves.take_while(|&y| y < frame.bottom()).chain([frame.bottom()]));
     }
     tops.sort_by(f64::total_cmp);
