@@ -150,7 +150,7 @@ def test_the_full_page_has_cross_site_frames_that_are_out_of_view(page, site, fo
 
 
 def test_a_long_page_with_many_cross_site_frames_is_whole(tab, site):
-    # Chrome sits on about one capture in twelve here, until something in its area is repainted.
+    # With this many captures, Chrome sits on some until their area is repainted.
     tab.navigate(site.url("/python-doc/library/json.html"))
     add_frames = """async (src) => {
         const places = [...document.querySelectorAll(".body p")].filter((_, i) => i % 10 === 5);

@@ -1,8 +1,8 @@
 //! Splits a picture that goes beyond the viewport, so that frames of other origins are in it.
 //!
-//! Chrome draws such a frame only while some of it is in the viewport, and then a viewport's worth
-//! of it. So a band is taken with the viewport just above it, which keeps fixed bars out of it. In a
-//! taller frame, each band is the middle half of the viewport.
+//! Chrome draws such a frame only near the viewport, and a capture beyond the viewport sometimes
+//! loses even that. So a band with frames is taken inside the viewport: where it is, or else
+//! scrolled to the middle half, clear of fixed bars.
 
 use futures::future::join_all;
 use serde::Deserialize;
@@ -26,8 +26,9 @@ const THINNEST: f64 = 8.0;
 /// The part of a picture from `top`, in CSS pixels of the page, down to the next band.
 pub struct Band<'a> {
     pub top: f64,
-    scroll: f64,
-    /// The frames that are then in the viewport.
+    /// Where the viewport is for it.
+    pub view: Area,
+    /// The frames to wait for.
     frames: Vec<FrameId>,
     change: &'a Change,
 }
@@ -36,7 +37,7 @@ impl Band<'_> {
     /// Scrolls for this band until its change is dropped, and waits for its frames to be drawn.
     pub async fn show(&self, page: &Page, call: &Call) -> Result<()> {
         let patience = FRAME_LIMIT.as_millis();
-        let args = json!({ "change": self.change.id, "top": self.scroll, "patience": patience });
+        let args = json!({ "change": self.change.id, "top": self.view.y, "patience": patience });
         page.locate::<()>(call, &Selector::default(), &Ask::new("scrollForBand", args)).await?;
         let ask = Ask::new("drawn", json!({ "patience": patience }));
         let drawn = async |frame| {
@@ -62,37 +63,34 @@ pub async fn plan<'a>(
         place.meets(area).then(|| (place, FrameId::clone(frame)))
     };
     let places: Vec<_> = join_all(frames.iter().map(place)).await.into_iter().flatten().collect();
-    let band = |(top, scroll)| {
-        let shown = places.iter().filter(|(place, _)| place.meets(view.at(f64::max(scroll, 0.0))));
-        Band { top, scroll, frames: shown.map(|(_, frame)| frame.clone()).collect(), change }
+    if places.is_empty() {
+        return Vec::new();
+    }
+    let band = |(top, scroll): (f64, Option<f64>)| {
+        let view = view.at(scroll.unwrap_or(view.y));
+        let shown = places.iter().filter(|(place, _)| scroll.is_some() && place.meets(view));
+        Band { top, view, frames: shown.map(|(_, frame)| frame.clone()).collect(), change }
     };
     let areas: Vec<_> = places.iter().map(|(place, _)| *place).collect();
     cuts(area, view, &areas).into_iter().map(band).collect()
 }
 
-/// Where each band begins, and how far the page is scrolled for it.
-fn cuts(area: Area, view: Area, frames: &[Area]) -> Vec<(f64, f64)> {
-    let tall: Vec<_> = frames.iter().filter(|frame| frame.height > view.height).collect();
-    if tall.is_empty() && frames.iter().all(|frame| frame.meets(view)) {
-        return Vec::new();
-    }
-    let is_in_tall = |y: &f64| tall.iter().any(|frame| (frame.y..frame.bottom()).contains(y));
-    // One more takes in a row of the frame, wherever its edge was rounded to.
-    let mut tops: Vec<_> = frames.iter().map(|frame| frame.y + 1.0).chain([view.y]).collect();
-    tops.extend(Some(view.bottom()).filter(is_in_tall));
+/// Where each band begins, and if it has frames, how far the page is scrolled for it.
+fn cuts(area: Area, view: Area, frames: &[Area]) -> Vec<(f64, Option<f64>)> {
     let half = (view.height / 2.0).round().max(THINNEST);
-    for frame in &tall {
-        let halves = (1..).map(|n| frame.y + f64::from(n) * half);
+    let mut tops = vec![view.y, view.bottom()];
+    for frame in frames {
+        let halves = (0..).map(|n| frame.y + f64::from(n) * half);
         tops.extend(halves.take_while(|&y| y < frame.bottom()).chain([frame.bottom()]));
     }
     tops.sort_by(f64::total_cmp);
 
-    let mut cuts = vec![(area.y, view.y)];
+    let has_row = |area: &Area, y| (area.y..area.bottom()).contains(&y);
+    let mut cuts = vec![(area.y, None)];
     for top in tops.into_iter().filter(|&top| top < area.bottom() - THINNEST) {
-        let scroll = match top {
-            _ if (view.y..view.bottom()).contains(&top) => view.y,
-            _ if is_in_tall(&top) => top - view.height / 4.0,
-            _ => top - view.height,
+        let scroll = match has_row(&view, top) {
+            true => frames.iter().any(|frame| frame.meets(view)).then_some(view.y),
+            false => frames.iter().any(|frame| has_row(frame, top)).then_some(top - half / 2.0),
         };
         let joined = cuts.pop_if(|last| top < last.0 + THINNEST || scroll == last.1);
         cuts.push((joined.map_or(top, |last| last.0), scroll));
@@ -129,7 +127,7 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn every_frame_is_in_the_viewport_of_the_band_that_has_its_middle(
+        fn the_middle_of_every_frame_is_in_the_viewport_of_its_band(
             scrolled in 0..5000u32,
             frames in prop::collection::vec((0..5000u32, 40..2000u32), 1..8),
         ) {
@@ -138,8 +136,10 @@ mod tests {
             let cuts = cuts(page, view, &frames);
             prop_assert!(cuts.array_windows().all(|[a, b]| b.0 - a.0 >= THINNEST));
             for frame in frames {
-                let band = cuts.iter().rfind(|cut| cut.0 <= frame.y + frame.height / 2.0);
-                prop_assert!(frame.meets(view.at(band.map_or(view.y, |cut| cut.1))));
+                let middle = frame.y + frame.height / 2.0;
+                let scroll = cuts.iter().rfind(|cut| cut.0 <= middle).and_then(|cut| cut.1);
+                let near = |scroll| (scroll - THINNEST..scroll + view.height).contains(&middle);
+                prop_assert!(scroll.is_some_and(near));
             }
         }
     }

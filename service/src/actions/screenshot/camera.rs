@@ -47,6 +47,14 @@ impl Area {
         Area { y, ..self }
     }
 
+    fn holds(self, inner: Area) -> bool {
+        let (x, y) = (inner.x - self.x, inner.y - self.y);
+        x > -1.0
+            && y > -1.0
+            && x + inner.width < self.width + 1.0
+            && y + inner.height < self.height + 1.0
+    }
+
     pub fn meets(self, other: Area) -> bool {
         let across = self.x < other.x + other.width && other.x < self.x + self.width;
         across && self.y < other.bottom() && other.y < self.bottom()
@@ -103,12 +111,7 @@ impl Metrics {
     }
 
     pub fn shows(&self, area: Area) -> bool {
-        let view = self.view();
-        let (x, y) = (area.x - view.x, area.y - view.y);
-        x > -1.0
-            && y > -1.0
-            && x + area.width < view.width + 1.0
-            && y + area.height < view.height + 1.0
+        self.view().holds(area)
     }
 }
 
@@ -161,15 +164,17 @@ impl Camera<'_> {
         let camera =
             Camera { format: if bands.is_empty() { self.format } else { Format::Png }, ..*self };
         let start_of = |band: &&Band| ((band.top - area.y) * zoom).round();
-        let mut bands = bands.iter().peekable();
+        let (mut bands, mut view) = (bands.iter().peekable(), metrics.view());
         let (mut strips, mut top) = (Vec::new(), 0.0);
         while top < height || strips.is_empty() {
             while let Some(band) = bands.next_if(|band| start_of(band) <= top) {
                 band.show(self.page, self.call).await?;
+                view = band.view;
             }
             let height = step.min(bands.peek().map_or(height, start_of) - top).max(1.0);
             let clip = json!({ "x": x, "y": y + top, "width": width.max(1.0), "height": height, "scale": scale / ratio });
-            let params = json!({ "clip": clip, "captureBeyondViewport": !metrics.shows(area) });
+            let strip = Area { y: area.y + top / zoom, height: height / zoom, ..area };
+            let params = json!({ "clip": clip, "captureBeyondViewport": !view.holds(strip) });
             match camera.capture(params).await {
                 // Photographs can take a strip past what one message from the browser holds.
                 Err(error) if error.reason == Reason::TooLarge && camera.format == Format::Png => {
