@@ -116,56 +116,6 @@ def test_an_element_in_nested_cross_site_frames_is_found(page, site, busy_ms):
     assert (tab.evaluate("scrollY"), tab.evaluate("scrollY", frame="iframe")) == (0, 0)
 
 
-def frame_of(url, height):
-    return f"<iframe height={height} style='border:0;display:block' src='{url}'></iframe>"
-
-
-@pytest.mark.parametrize(
-    ("format", "scrolled"), [("png", 0), ("png", 2200), ("jpeg", 4500), ("webp", 0)]
-)
-def test_the_full_page_has_cross_site_frames_that_are_out_of_view(page, site, format, scrolled):
-    green = site.page(FLAT + block(GREEN, 300))
-    nested = site.page(FLAT + block(RED, 1200) + frame_of(site.cross(green, "a.localhost"), 300))
-    bars = "".join(
-        block(WHITE, 50, f"position:fixed;{side}:0;width:100%") for side in ["top", "bottom"]
-    )
-    rows = [block(BLUE, 1000), frame_of(site.cross(green), 300)] * 2
-    rows += [block(BLUE, 1000), frame_of(site.cross(nested), 1500), block(BLUE, 1000)]
-    tab = page(f"{FLAT}<style>html {{ scroll-behavior: smooth }}</style>{bars}{''.join(rows)}")
-    tab.evaluate("top => scrollTo({top, behavior: 'instant'})", args=[scrolled])
-    before = tab.evaluate(STATE)
-    picture = tab.screenshot(full_page=True, format=format)
-    assert (picture.mime_type, picture.height) == (f"image/{format}", 6100)
-    bottom = scrolled + before[3]
-    expected = dict.fromkeys([980, 1320, 2280, 2620, 3580, 5120, 6080], BLUE)
-    expected |= dict.fromkeys([1020, 1280, 2320, 2580, 4820, 5080], GREEN) | {3620: RED, 4780: RED}
-    in_bars = [
-        y for y in expected if scrolled - 20 < y < scrolled + 70 or bottom - 70 < y < bottom + 20
-    ]
-    expected = {y: expected[y] for y in expected if y not in in_bars}
-    expected |= {scrolled + 25: WHITE, bottom - 25: WHITE}
-    seen = colors(tab, picture, *[(100, y) for y in expected])
-    assert dict(zip(expected, seen, strict=True)) == expected
-    assert tab.evaluate(STATE) == before
-
-
-def test_a_long_page_with_many_cross_site_frames_is_whole(tab, site):
-    # With this many captures, Chrome sits on some until their area is repainted.
-    tab.navigate(site.url("/python-doc/library/json.html"))
-    add_frames = """async (src) => {
-        const places = [...document.querySelectorAll(".body p")].filter((_, i) => i % 10 === 5);
-        const frames = places.map(() => Object.assign(document.createElement("iframe"), {src}));
-        frames.forEach((frame, i) => places[i].after(frame));
-        await Promise.all(frames.map((frame) => new Promise((loaded) => frame.onload = loaded)));
-        document.documentElement.style.scrollbarWidth = "none";
-        return frames.map((frame) => frame.getBoundingClientRect()).map(({x, y}) => [x + 50, y + 50]);
-    }"""
-    points = tab.evaluate(add_frames, args=[site.cross(site.page(FLAT + block(GREEN, 300)))])
-    picture = tab.screenshot(full_page=True, timeout=120)
-    assert len(points) > 15
-    assert colors(tab, picture, *points) == [GREEN] * len(points)
-
-
 def assert_picture_and_click_agree(tab):
     picture = tab.screenshot()
     inside, outside = [(int(x * picture.scale), int(x * picture.scale)) for x in (210, 225)]

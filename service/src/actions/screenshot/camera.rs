@@ -11,7 +11,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::{bands::Band, stitch::stitch};
+use super::stitch::stitch;
 use crate::{
     call::Call,
     error::{Error, Reason, Result},
@@ -32,33 +32,9 @@ const DEFAULT_QUALITY: i32 = 80;
 #[derive(Clone, Copy, Deserialize)]
 pub struct Area {
     x: f64,
-    pub y: f64,
+    y: f64,
     width: f64,
-    pub height: f64,
-}
-
-impl Area {
-    pub fn bottom(self) -> f64 {
-        self.y + self.height
-    }
-
-    /// The same size, moved up or down.
-    pub fn at(self, y: f64) -> Area {
-        Area { y, ..self }
-    }
-
-    fn holds(self, inner: Area) -> bool {
-        let (x, y) = (inner.x - self.x, inner.y - self.y);
-        x > -1.0
-            && y > -1.0
-            && x + inner.width < self.width + 1.0
-            && y + inner.height < self.height + 1.0
-    }
-
-    pub fn meets(self, other: Area) -> bool {
-        let across = self.x < other.x + other.width && other.x < self.x + self.width;
-        across && self.y < other.bottom() && other.y < self.bottom()
-    }
+    height: f64,
 }
 
 #[derive(Deserialize)]
@@ -99,19 +75,13 @@ impl Metrics {
             .ok_or_else(|| Error::not_possible("the element lies outside the page"))
     }
 
-    /// The part of the page that is in the viewport.
-    pub fn view(&self) -> Area {
-        let view = &self.css_visual_viewport;
-        Area {
-            x: view.page_x,
-            y: view.page_y,
-            width: view.client_width,
-            height: view.client_height,
-        }
-    }
-
     pub fn shows(&self, area: Area) -> bool {
-        self.view().holds(area)
+        let view = &self.css_visual_viewport;
+        let (x, y) = (area.x - view.page_x, area.y - view.page_y);
+        x > -1.0
+            && y > -1.0
+            && x + area.width < view.client_width + 1.0
+            && y + area.height < view.client_height + 1.0
     }
 }
 
@@ -123,12 +93,8 @@ pub struct Camera<'a> {
 }
 
 impl Camera<'_> {
-    fn format_name(&self) -> String {
+    pub fn format_name(&self) -> String {
         self.format.as_str_name().to_lowercase()
-    }
-
-    pub fn mime_type(&self) -> String {
-        format!("image/{}", self.format_name())
     }
 
     pub async fn viewport(&self) -> Result<Vec<u8>> {
@@ -142,17 +108,9 @@ impl Camera<'_> {
     }
 
     /// An area of the page, and its pixels per CSS pixel: `ratio`, unless it had to be shrunk.
-    pub async fn area(
-        &self,
-        area: Area,
-        metrics: &Metrics,
-        ratio: f64,
-        bands: &[Band<'_>],
-    ) -> Result<(Vec<u8>, f64)> {
+    pub async fn area(&self, area: Area, metrics: &Metrics, ratio: f64) -> Result<(Vec<u8>, f64)> {
         let tallest = if self.format == Format::Png { MAX_PNG_HEIGHT } else { MAX_SIDE };
-        // Each band's height may be rounded up.
-        let tallest = tallest - bands.len().max(1) as f64;
-        let scale = ratio.min((MAX_SIDE - 1.0) / area.width).min(tallest / area.height);
+        let scale = ratio.min((MAX_SIDE - 1.0) / area.width).min((tallest - 1.0) / area.height);
         // Chrome takes the clip in pixels of the window, which the browser's zoom does not change.
         let zoom = metrics.css_visual_viewport.zoom;
         let [x, y, width, height] =
@@ -160,24 +118,14 @@ impl Camera<'_> {
         let is_tall = area.height * scale > MAX_SIDE;
         let mut step = if is_tall { (STRIP / scale * zoom).round() } else { height };
 
-        // Only PNG strips can be joined.
-        let camera =
-            Camera { format: if bands.is_empty() { self.format } else { Format::Png }, ..*self };
-        let start_of = |band: &&Band| ((band.top - area.y) * zoom).round();
-        let (mut bands, mut view) = (bands.iter().peekable(), metrics.view());
         let (mut strips, mut top) = (Vec::new(), 0.0);
         while top < height || strips.is_empty() {
-            while let Some(band) = bands.next_if(|band| start_of(band) <= top) {
-                band.show(self.page, self.call).await?;
-                view = band.view;
-            }
-            let height = step.min(bands.peek().map_or(height, start_of) - top).max(1.0);
+            let height = step.min(height - top).max(1.0);
             let clip = json!({ "x": x, "y": y + top, "width": width.max(1.0), "height": height, "scale": scale / ratio });
-            let strip = Area { y: area.y + top / zoom, height: height / zoom, ..area };
-            let params = json!({ "clip": clip, "captureBeyondViewport": !view.holds(strip) });
-            match camera.capture(params).await {
+            let params = json!({ "clip": clip, "captureBeyondViewport": !metrics.shows(area) });
+            match self.capture(params).await {
                 // Photographs can take a strip past what one message from the browser holds.
-                Err(error) if error.reason == Reason::TooLarge && camera.format == Format::Png => {
+                Err(error) if error.reason == Reason::TooLarge && self.format == Format::Png => {
                     step = (height / 2.0).ceil();
                 }
                 strip => {
@@ -186,26 +134,11 @@ impl Camera<'_> {
                 }
             }
         }
-        let picture = match strips.len() {
-            1 => strips.swap_remove(0),
-            _ => spawn_blocking(move || stitch(&strips))
-                .await
-                .map_err(Error::internal)?
-                .map_err(Error::internal)?,
-        };
-        Ok((
-            if camera.format == self.format { picture } else { self.convert(&picture).await? },
-            scale,
-        ))
-    }
-
-    fn quality(&self) -> i32 {
-        if self.quality == 0 { DEFAULT_QUALITY } else { self.quality }
-    }
-
-    async fn convert(&self, png: &[u8]) -> Result<Vec<u8>> {
-        let wanted = (BASE64_STANDARD.encode(png), self.mime_type(), self.quality());
-        self.page.tab.browser.call("convertPicture", wanted).parsed::<Encoded>().await?.bytes()
+        if strips.len() == 1 {
+            return Ok((strips.swap_remove(0), scale));
+        }
+        let joined = spawn_blocking(move || stitch(&strips)).await.map_err(Error::internal)?;
+        Ok((joined.map_err(Error::internal)?, scale))
     }
 
     /// A capture whose frame Chrome has dropped waits for the next, which a page at rest never draws.
@@ -225,7 +158,8 @@ impl Camera<'_> {
         params["format"] = self.format_name().into();
         params["optimizeForSpeed"] = true.into();
         if self.format != Format::Png {
-            params["quality"] = self.quality().into();
+            params["quality"] =
+                json!(if self.quality == 0 { DEFAULT_QUALITY } else { self.quality });
         }
         self.call.blocked_by("Chrome did not draw the page");
         loop {

@@ -1,6 +1,5 @@
 //! Pictures of the viewport, the whole page or an element.
 
-mod bands;
 mod camera;
 mod stitch;
 
@@ -101,14 +100,8 @@ async fn take(
         let ask = Ask::new("beginCapture", json!({}));
         Ok::<_, Error>(page.locate::<Density>(call, &Selector::default(), &ask).await?.value)
     };
-    let (data, scale) = match framing.zip(change.as_ref()) {
-        Some(((area, metrics), change)) => {
-            let bands = match metrics.shows(area) {
-                true => Vec::new(),
-                false => bands::plan(page, call, change, area, &metrics).await,
-            };
-            camera.area(area, &metrics, density.await?.ratio, &bands).await?
-        }
+    let (data, scale) = match framing {
+        Some((area, metrics)) => camera.area(area, &metrics, density.await?.ratio).await?,
         None => {
             let (data, density) = tokio::try_join!(camera.viewport(), density)?;
             (data, density.ratio * density.pinch)
@@ -117,7 +110,7 @@ async fn take(
     drop(change);
 
     let size = imagesize::blob_size(&data).map_err(Error::internal)?;
-    let mime_type = camera.mime_type();
+    let mime_type = format!("image/{}", camera.format_name());
     let (width, height) = (size.width as i32, size.height as i32);
     Ok(ScreenshotResult { data, file: None, mime_type, width, height, scale })
 }
