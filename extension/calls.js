@@ -5,6 +5,7 @@ import { controls } from "./controls.js";
 import { contentType, prepareWorlds, removeForeignFrames, undoChanges } from "./frames.js";
 import { makeGate, shutGate } from "./gates.js";
 import { show } from "./panel.js";
+import { convertPicture } from "./pictures.js";
 import { targetIds } from "./profile.js";
 import { ask, withdraw } from "./questions.js";
 
@@ -25,6 +26,7 @@ const FUNCTIONS = {
   withdraw,
   show,
   contentType,
+  convertPicture,
   prepareWorlds,
   removeForeignFrames,
   shutGate: async (tabId) => shutGate(tabId),

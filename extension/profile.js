@@ -3,7 +3,7 @@
 import { controls, loaded } from "./controls.js";
 
 /** Goes up when the service and the extension can no longer understand each other. */
-const PROTOCOL = 2;
+const PROTOCOL = 3;
 
 /**
  * A random id that is kept in a storage area.

@@ -39,13 +39,21 @@ def test_a_background_tab_gives_a_fresh_picture_every_time(page):
     assert not tab.tabs()[0].active
 
 
-def test_a_page_that_navigates_meanwhile_gives_a_picture(page):
-    tab = page(block(RED, 2000))
+@pytest.mark.own_tab
+@pytest.mark.parametrize("screen", [{}, {"width": 500, "height": 600}])
+@pytest.mark.parametrize("area", [{}, {"full_page": True}, {"selector": "#x"}], ids=str)
+def test_a_page_that_navigates_meanwhile_gives_a_picture_and_keeps_its_screen(page, area, screen):
+    tab = page(FLAT + block(RED, 300, name="a") + block(GREEN, 50) + block(BLUE, 2000, name="b"))
+    if screen:
+        tab.emulate(**screen)
+    size = tab.evaluate("[innerWidth, innerHeight]")
     for delay in (0, 20, 50, 100):
         tab.evaluate(f"window.old = setTimeout(() => location.reload(), {delay})")
-        assert tab.screenshot(full_page=delay > 0).width
-        # A reload that is still to come would cancel the next test's navigation.
+        assert tab.screenshot(**area).width
         tab.wait(expression="!window.old && document.readyState === 'complete'")
+        picture = tab.screenshot()
+        assert [picture.width, picture.height] == size
+        assert colors(tab, picture, (5, 5), (5, 320), (5, 400)) == [RED, GREEN, BLUE]
 
 
 @pytest.mark.parametrize(("height", "format"), [(3000, "png"), (40000, "png"), (40000, "webp")])
@@ -114,6 +122,65 @@ def test_an_element_in_nested_cross_site_frames_is_found(page, site, busy_ms):
     picture = tab.screenshot("iframe >> iframe >> #x")
     assert (picture.width, picture.height, corners(tab, picture)) == (50, 20, {GREEN})
     assert (tab.evaluate("scrollY"), tab.evaluate("scrollY", frame="iframe")) == (0, 0)
+
+
+def frame_of(url, height):
+    return f"<iframe height={height} style='border:0;display:block' src='{url}'></iframe>"
+
+
+@pytest.mark.parametrize(
+    ("format", "scrolled"), [("png", 0), ("png", 2200), ("jpeg", 4500), ("webp", 0)]
+)
+def test_the_full_page_has_cross_site_frames_that_are_out_of_view(page, site, format, scrolled):
+    green = site.page(FLAT + block(GREEN, 300))
+    nested = site.page(FLAT + block(RED, 1200) + frame_of(site.cross(green, "a.localhost"), 300))
+    bars = "".join(
+        block(WHITE, 50, f"position:fixed;{side}:0;width:100%") for side in ["top", "bottom"]
+    )
+    rows = [block(BLUE, 1000), frame_of(site.cross(green), 300)] * 2
+    rows += [block(BLUE, 1000), frame_of(site.cross(nested), 1500), block(BLUE, 1000)]
+    tab = page(f"{FLAT}<style>html {{ scroll-behavior: smooth }}</style>{bars}{''.join(rows)}")
+    tab.evaluate("top => scrollTo({top, behavior: 'instant'})", args=[scrolled])
+    before = tab.evaluate(STATE)
+    picture = tab.screenshot(full_page=True, format=format)
+    assert (picture.mime_type, picture.height) == (f"image/{format}", 6100)
+    bottom = scrolled + before[3]
+    expected = dict.fromkeys([980, 1320, 2280, 2620, 3580, 5120, 6080], BLUE)
+    expected |= dict.fromkeys([1020, 1280, 2320, 2580, 4820, 5080], GREEN) | {3620: RED, 4780: RED}
+    in_bars = [
+        y for y in expected if scrolled - 20 < y < scrolled + 70 or bottom - 70 < y < bottom + 20
+    ]
+    expected = {y: expected[y] for y in expected if y not in in_bars}
+    expected |= {scrolled + 25: WHITE, bottom - 25: WHITE}
+    seen = colors(tab, picture, *[(100, y) for y in expected])
+    assert dict(zip(expected, seen, strict=True)) == expected
+    assert tab.evaluate(STATE) == before
+
+
+@pytest.mark.parametrize("selector", ["", "iframe", "iframe >> rect"])
+def test_a_cross_site_frame_that_is_not_html_is_in_the_picture(page, site, selector):
+    svg = "<svg xmlns='http://www.w3.org/2000/svg'><rect width='99' height='99' fill='#0f0'/></svg>"
+    url = site.cross(site.route("/picture.svg", lambda _: svg))
+    tab = page(FLAT + block(BLUE, 2000) + frame_of(url, 100))
+    picture = tab.screenshot(selector, full_page=not selector)
+    assert colors(tab, picture, (50, -50)) == [GREEN]
+
+
+def test_a_long_page_with_many_cross_site_frames_is_whole(tab, site):
+    # With this many captures, Chrome sits on some until their area is repainted.
+    tab.navigate(site.url("/python-doc/library/json.html"))
+    add_frames = """async (src) => {
+        const places = [...document.querySelectorAll(".body p")].filter((_, i) => i % 10 === 5);
+        const frames = places.map(() => Object.assign(document.createElement("iframe"), {src}));
+        frames.forEach((frame, i) => places[i].after(frame));
+        await Promise.all(frames.map((frame) => new Promise((loaded) => frame.onload = loaded)));
+        document.documentElement.style.scrollbarWidth = "none";
+        return frames.map((frame) => frame.getBoundingClientRect()).map(({x, y}) => [x + 50, y + 50]);
+    }"""
+    points = tab.evaluate(add_frames, args=[site.cross(site.page(FLAT + block(GREEN, 300)))])
+    picture = tab.screenshot(full_page=True, timeout=120)
+    assert len(points) > 15
+    assert colors(tab, picture, *points) == [GREEN] * len(points)
 
 
 def assert_picture_and_click_agree(tab):

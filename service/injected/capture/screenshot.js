@@ -97,18 +97,56 @@ COMMANDS.showElement = (/** @type {{steps: Step[], change: string}} */ { steps, 
 
 COMMANDS.showThroughFrame = (/** @type {ThroughArgs & {value: Box, change: string}} */ args) => {
   const frame = heldFrame(args);
-  const { p1, p2, p3, p4 } = DOMQuad.fromRect(args.value);
-  return showPart(args.change, frame, () => {
-    const matrix = frameMatrix(frame);
-    return new DOMQuad(...[p1, p2, p3, p4].map((p) => matrix.transformPoint(p))).getBounds();
+  return showPart(args.change, frame, () => outOfFrame(frame, args.value));
+};
+
+/**
+ * Where a box of a frame's viewport lies in this one.
+ * @param {Element} frame
+ * @param {Box} box
+ */
+function outOfFrame(frame, box) {
+  const { p1, p2, p3, p4 } = DOMQuad.fromRect(box);
+  const matrix = frameMatrix(frame);
+  return new DOMQuad(...[p1, p2, p3, p4].map((p) => matrix.transformPoint(p))).getBounds();
+}
+
+/** The part of a frame, or of an area in it, that is not cut off. Nothing is scrolled. */
+COMMANDS.placeThroughFrame = (
+  /** @type {ThroughArgs & {value?: {area: Box, isForeign: boolean}}} */ args,
+) => {
+  const frame = /** @type {HTMLIFrameElement} */ (heldFrame(args));
+  const whole = new DOMRect(0, 0, frame.clientWidth, frame.clientHeight);
+  const area = clippersOf(frame)
+    .map((clipper) => /** @type {Box} */ (safe(clipper).getBoundingClientRect()))
+    .reduce(
+      overlap,
+      overlap(outOfFrame(frame, whole), outOfFrame(frame, args.value?.area ?? whole)),
+    );
+  if (area.width <= 1 || area.height <= 1) waitFor("the frame was cut off");
+  return { area, isForeign: args.value?.isForeign || !frame.contentDocument };
+};
+
+COMMANDS.scrollForBand = (
+  /** @type {{change: string, top: number, patience: number}} */ { change, top, patience },
+) => {
+  const before = scrollY;
+  addEventListener("scroll", swallow, true);
+  onUndo(change, () => {
+    scrollTo({ top: before, behavior: "instant" });
+    removeEventListener("scroll", swallow, true);
   });
+  scrollTo({ top, behavior: "instant" });
+  return afterDrawing(patience);
 };
 
 // To draw beyond the viewport, Chrome shrinks it to a pixel for a moment, and takes the scrollbars
 // away for good. Taking them away first keeps measurements true, and giving them back works.
 COMMANDS.braceForCapture = (/** @type {{change: string}} */ { change }) => {
   const sheet = new CSSStyleSheet();
-  sheet.replaceSync("* { scrollbar-width: none !important }");
+  sheet.replaceSync(
+    "* { scrollbar-width: none !important } :root { scroll-snap-type: none !important }",
+  );
   const roots = [document, ...shadowRoots()];
   for (const root of roots) root.adoptedStyleSheets.push(sheet);
   addEventListener("resize", swallow, true);
@@ -146,7 +184,20 @@ function overPage() {
 COMMANDS.repaint = (/** @type {{change: string}} */ { change }) =>
   void drawLayer(change, `${overPage()}; background: rgb(0 0 0 / .001)`);
 
-COMMANDS.drawn = (/** @type {{patience: number}} */ { patience }) => afterDrawing(patience);
+// A frame in another process can get animation frames before it has heard that it is in view, and
+// then draws nothing in them.
+COMMANDS.drawn = async (/** @type {{change: string, patience: number}} */ { change, patience }) => {
+  await new Promise((resolve) => {
+    const watcher = new IntersectionObserver((entries) => {
+      if (entries.some((entry) => entry.isIntersecting)) resolve(null);
+    });
+    watcher.observe(drawLayer(change, "position: fixed; width: 100%; height: 100%"));
+    onUndo(change, () => watcher.disconnect());
+    setTimeout(resolve, patience);
+  });
+  await afterDrawing(patience);
+  await afterDrawing(patience);
+};
 
 /** @param {{change: string, beyondView: boolean}} args */
 COMMANDS.drawRefs = async ({ change, beyondView }) => {

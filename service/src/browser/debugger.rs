@@ -151,6 +151,11 @@ impl Debugger {
             || self.sessions.values().all(|it| it.is_worker || it.knows_children)
     }
 
+    /// The parameters that a setting has in the tab's own session, if it is on.
+    pub fn setting(&self, key: &str) -> Option<&Value> {
+        Some(&self.sessions.get("")?.applied.get(key)?.params)
+    }
+
     pub fn main(&self) -> Option<&Frame> {
         self.frames.get(self.main_frame.as_ref()?)
     }

@@ -9,7 +9,7 @@ use super::controls::{self, Controls};
 use crate::error::{Error, Reason, Result};
 
 /// Goes up when the service and the extension can no longer understand each other.
-pub const PROTOCOL: u32 = 2;
+pub const PROTOCOL: u32 = 3;
 
 /// Chrome's id for a tab, which changes on a discard and repeats after a crash.
 pub type ChromeTabId = i64;

@@ -1,6 +1,6 @@
 //! Has Chrome take a picture, within the sizes that it and the image formats can do.
 
-use std::time::Duration;
+use std::{pin::pin, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Deserialize;
@@ -11,8 +11,9 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::stitch::stitch;
+use super::{bands::Band, stitch::stitch};
 use crate::{
+    browser::{Happening, Mark, TabState},
     call::Call,
     error::{Error, Reason, Result},
     page::{Ask, Page, Selector},
@@ -26,21 +27,48 @@ const MAX_PNG_HEIGHT: f64 = 200_000.0;
 
 /// A background tab may sit on a capture until another comes.
 const FIRST_PATIENCE: Duration = Duration::from_secs(2);
+/// Chrome drops a capture that a navigation overtakes, but answers one that came just after it. A
+/// second capture beside that one would leave the tab at its size.
+const OVERTAKEN_PATIENCE: Duration = Duration::from_secs(2);
 const DEFAULT_QUALITY: i32 = 80;
 
 /// A rectangle in CSS pixels.
 #[derive(Clone, Copy, Deserialize)]
 pub struct Area {
     x: f64,
-    y: f64,
+    pub y: f64,
     width: f64,
-    height: f64,
+    pub height: f64,
+}
+
+impl Area {
+    pub fn bottom(self) -> f64 {
+        self.y + self.height
+    }
+
+    /// The same size, moved up or down.
+    pub fn at(self, y: f64) -> Area {
+        Area { y, ..self }
+    }
+
+    fn holds(self, inner: Area) -> bool {
+        let (x, y) = (inner.x - self.x, inner.y - self.y);
+        x > -1.0
+            && y > -1.0
+            && x + inner.width < self.width + 1.0
+            && y + inner.height < self.height + 1.0
+    }
+
+    pub fn meets(self, other: Area) -> bool {
+        let across = self.x < other.x + other.width && other.x < self.x + self.width;
+        across && self.y < other.bottom() && other.y < self.bottom()
+    }
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Metrics {
-    pub css_content_size: Area,
+    css_content_size: Area,
     css_visual_viewport: Viewport,
 }
 
@@ -75,13 +103,25 @@ impl Metrics {
             .ok_or_else(|| Error::not_possible("the element lies outside the page"))
     }
 
-    pub fn shows(&self, area: Area) -> bool {
+    /// All of the page. One that has no content yet has the viewport's size.
+    pub fn whole(&self) -> Area {
+        let (page, view) = (self.css_content_size, self.view());
+        Area { width: page.width.max(view.width), height: page.height.max(view.height), ..page }
+    }
+
+    /// The part of the page that is in the viewport.
+    pub fn view(&self) -> Area {
         let view = &self.css_visual_viewport;
-        let (x, y) = (area.x - view.page_x, area.y - view.page_y);
-        x > -1.0
-            && y > -1.0
-            && x + area.width < view.client_width + 1.0
-            && y + area.height < view.client_height + 1.0
+        Area {
+            x: view.page_x,
+            y: view.page_y,
+            width: view.client_width,
+            height: view.client_height,
+        }
+    }
+
+    pub fn shows(&self, area: Area) -> bool {
+        self.view().holds(area)
     }
 }
 
@@ -90,11 +130,34 @@ pub struct Camera<'a> {
     pub call: &'a Call,
     pub format: Format,
     pub quality: i32,
+    /// A new page since then spoils the picture.
+    pub mark: Mark,
 }
 
 impl Camera<'_> {
-    pub fn format_name(&self) -> String {
+    pub fn is_overtaken(&self, state: &TabState) -> bool {
+        let main = state.debugger.as_ref().and_then(|debugger| debugger.main_frame.as_ref());
+        state.since(self.mark).any(|it| matches!(it, Happening::Navigated { frame, same_document: false } if Some(frame) == main))
+    }
+
+    /// Chrome captures an area by emulating a screen that shows only that, and a capture that it
+    /// drops leaves that screen on. This puts back the caller's, or the real one.
+    fn restore_screen(&self) {
+        const SET: &str = "Emulation.setDeviceMetricsOverride";
+        let tab = &self.page.tab;
+        let wanted = tab.state().debugger.as_ref().and_then(|it| it.setting(SET).cloned());
+        tab.insist("", "Emulation.clearDeviceMetricsOverride", &json!({}));
+        if let Some(params) = wanted {
+            tab.insist("", SET, &params);
+        }
+    }
+
+    fn format_name(&self) -> String {
         self.format.as_str_name().to_lowercase()
+    }
+
+    pub fn mime_type(&self) -> String {
+        format!("image/{}", self.format_name())
     }
 
     pub async fn viewport(&self) -> Result<Vec<u8>> {
@@ -108,9 +171,17 @@ impl Camera<'_> {
     }
 
     /// An area of the page, and its pixels per CSS pixel: `ratio`, unless it had to be shrunk.
-    pub async fn area(&self, area: Area, metrics: &Metrics, ratio: f64) -> Result<(Vec<u8>, f64)> {
+    pub async fn area(
+        &self,
+        area: Area,
+        metrics: &Metrics,
+        ratio: f64,
+        bands: &[Band<'_>],
+    ) -> Result<(Vec<u8>, f64)> {
         let tallest = if self.format == Format::Png { MAX_PNG_HEIGHT } else { MAX_SIDE };
-        let scale = ratio.min((MAX_SIDE - 1.0) / area.width).min((tallest - 1.0) / area.height);
+        // Each band's height may be rounded up.
+        let tallest = tallest - bands.len().max(1) as f64;
+        let scale = ratio.min((MAX_SIDE - 1.0) / area.width).min(tallest / area.height);
         // Chrome takes the clip in pixels of the window, which the browser's zoom does not change.
         let zoom = metrics.css_visual_viewport.zoom;
         let [x, y, width, height] =
@@ -118,14 +189,24 @@ impl Camera<'_> {
         let is_tall = area.height * scale > MAX_SIDE;
         let mut step = if is_tall { (STRIP / scale * zoom).round() } else { height };
 
+        // Only PNG strips can be joined.
+        let camera =
+            Camera { format: if bands.len() > 1 { Format::Png } else { self.format }, ..*self };
+        let start_of = |band: &&Band| ((band.top - area.y) * zoom).round();
+        let (mut bands, mut view) = (bands.iter().peekable(), metrics.view());
         let (mut strips, mut top) = (Vec::new(), 0.0);
         while top < height || strips.is_empty() {
-            let height = step.min(height - top).max(1.0);
+            while let Some(band) = bands.next_if(|band| start_of(band) <= top) {
+                band.show(self.page, self.call).await?;
+                view = band.view;
+            }
+            let height = step.min(bands.peek().map_or(height, start_of) - top).max(1.0);
             let clip = json!({ "x": x, "y": y + top, "width": width.max(1.0), "height": height, "scale": scale / ratio });
-            let params = json!({ "clip": clip, "captureBeyondViewport": !metrics.shows(area) });
-            match self.capture(params).await {
+            let strip = Area { y: area.y + top / zoom, height: height / zoom, ..area };
+            let params = json!({ "clip": clip, "captureBeyondViewport": !view.holds(strip) });
+            match camera.capture(params).await {
                 // Photographs can take a strip past what one message from the browser holds.
-                Err(error) if error.reason == Reason::TooLarge && self.format == Format::Png => {
+                Err(error) if error.reason == Reason::TooLarge && camera.format == Format::Png => {
                     step = (height / 2.0).ceil();
                 }
                 strip => {
@@ -134,11 +215,26 @@ impl Camera<'_> {
                 }
             }
         }
-        if strips.len() == 1 {
-            return Ok((strips.swap_remove(0), scale));
-        }
-        let joined = spawn_blocking(move || stitch(&strips)).await.map_err(Error::internal)?;
-        Ok((joined.map_err(Error::internal)?, scale))
+        let picture = match strips.len() {
+            1 => strips.swap_remove(0),
+            _ => spawn_blocking(move || stitch(&strips))
+                .await
+                .map_err(Error::internal)?
+                .map_err(Error::internal)?,
+        };
+        Ok((
+            if camera.format == self.format { picture } else { self.convert(&picture).await? },
+            scale,
+        ))
+    }
+
+    fn quality(&self) -> i32 {
+        if self.quality == 0 { DEFAULT_QUALITY } else { self.quality }
+    }
+
+    async fn convert(&self, png: &[u8]) -> Result<Vec<u8>> {
+        let wanted = (BASE64_STANDARD.encode(png), self.mime_type(), self.quality());
+        self.page.tab.browser.call("convertPicture", wanted).parsed::<Encoded>().await?.bytes()
     }
 
     /// A capture whose frame Chrome has dropped waits for the next, which a page at rest never draws.
@@ -158,14 +254,22 @@ impl Camera<'_> {
         params["format"] = self.format_name().into();
         params["optimizeForSpeed"] = true.into();
         if self.format != Format::Png {
-            params["quality"] =
-                json!(if self.quality == 0 { DEFAULT_QUALITY } else { self.quality });
+            params["quality"] = self.quality().into();
         }
         self.call.blocked_by("Chrome did not draw the page");
-        loop {
+        while !self.is_overtaken(&self.page.tab.state()) {
+            let mut capture = pin!(self.page.cdp::<Encoded>("", "Page.captureScreenshot", &params));
             let captured = tokio::select! {
-                captured = self.page.cdp::<Encoded>("", "Page.captureScreenshot", &params) => captured,
+                biased;
+                captured = &mut capture => captured,
                 never = self.keep_repainting() => never,
+                () = self.page.tab.until(|state| self.is_overtaken(state).then_some(())) => {
+                    if params.get("clip").is_some() {
+                        let _ = timeout(OVERTAKEN_PATIENCE, capture).await;
+                    }
+                    self.restore_screen();
+                    break;
+                }
             };
             match captured {
                 // It refuses while the tab is between two documents.
@@ -175,6 +279,7 @@ impl Camera<'_> {
                 outcome => return outcome?.bytes(),
             }
         }
+        Err(Error::not_possible("the page navigated"))
     }
 }
 

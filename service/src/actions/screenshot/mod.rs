@@ -1,5 +1,6 @@
 //! Pictures of the viewport, the whole page or an element.
 
+mod bands;
 mod camera;
 mod stitch;
 
@@ -15,7 +16,7 @@ use tokio::time::timeout;
 
 use super::Context;
 use crate::{
-    browser::Happening,
+    browser::Progress,
     call::Call,
     error::{Error, Result},
     files::{Files, MAX_INLINE_BYTES},
@@ -50,15 +51,15 @@ pub async fn screenshot(cx: &Context<'_>, request: Screenshot) -> Result<Screens
     }
     let page = cx.page().await?;
     let main = page.main_frame().await?;
-    let is_new_page = |it: &Happening| matches!(it, Happening::Navigated { frame, same_document: false } if *frame == main);
+    let (call, format, quality) = (cx.call, request.format(), request.quality);
     let mut picture = loop {
-        // Chrome never answers a capture that a navigation overtakes.
         let mark = page.tab.state().mark();
-        tokio::select! {
-            biased;
-            picture = take(&page, cx.call, &selector, &request) => break picture?,
-            () = page.tab.until(|state| state.since(mark).any(is_new_page).then_some(())) => {}
+        let camera = Camera { page: &page, call, format, quality, mark };
+        let picture = take(&camera, &selector, &request).await;
+        if !camera.is_overtaken(&page.tab.state()) {
+            break picture?;
         }
+        let _ = timeout(FRAME_LIMIT, page.loaded(mark, &main, Progress::Parsed)).await;
     };
     if picture.data.len() > MAX_INLINE_BYTES {
         move_to_file(&cx.core.files, &mut picture).await?;
@@ -67,13 +68,11 @@ pub async fn screenshot(cx: &Context<'_>, request: Screenshot) -> Result<Screens
 }
 
 async fn take(
-    page: &Page,
-    call: &Call,
+    camera: &Camera<'_>,
     selector: &Selector,
     request: &Screenshot,
 ) -> Result<ScreenshotResult> {
-    let camera = Camera { page, call, format: request.format(), quality: request.quality };
-
+    let (page, call) = (camera.page, camera.call);
     let turns = page.tab.data::<Turn>();
     let (_turn, change, framing) = loop {
         let turn = turns.0.lock().await;
@@ -100,8 +99,11 @@ async fn take(
         let ask = Ask::new("beginCapture", json!({}));
         Ok::<_, Error>(page.locate::<Density>(call, &Selector::default(), &ask).await?.value)
     };
-    let (data, scale) = match framing {
-        Some((area, metrics)) => camera.area(area, &metrics, density.await?.ratio).await?,
+    let (data, scale) = match framing.zip(change.as_ref()) {
+        Some(((area, metrics), change)) => {
+            let bands = bands::plan(page, call, change, area, &metrics).await;
+            camera.area(area, &metrics, density.await?.ratio, &bands).await?
+        }
         None => {
             let (data, density) = tokio::try_join!(camera.viewport(), density)?;
             (data, density.ratio * density.pinch)
@@ -110,7 +112,7 @@ async fn take(
     drop(change);
 
     let size = imagesize::blob_size(&data).map_err(Error::internal)?;
-    let mime_type = format!("image/{}", camera.format_name());
+    let mime_type = camera.mime_type();
     let (width, height) = (size.width as i32, size.height as i32);
     Ok(ScreenshotResult { data, file: None, mime_type, width, height, scale })
 }
@@ -137,7 +139,7 @@ async fn frame(
             },
         };
         let metrics = Metrics::of(page).await?;
-        let area = element.map_or(Ok(metrics.css_content_size), |area| metrics.on_page(area))?;
+        let area = element.map_or(Ok(metrics.whole()), |area| metrics.on_page(area))?;
         Ok(Ok((area, metrics)))
     };
     match measure().await? {
@@ -171,10 +173,15 @@ async fn show(
     // Chrome does not draw a cross-site frame until the frames above it have drawn it into view.
     if !contexts.is_empty() {
         contexts.push(found.context);
-        let ask = Ask::new("drawn", json!({ "patience": FRAME_LIMIT.as_millis() }));
+        let ask = drawn(change);
         try_join_all(contexts.iter().map(|context| page.try_in::<Value>(context, &ask))).await?;
     }
     Ok(Ok(area))
+}
+
+/// Waits until a frame is in view and has been drawn there.
+fn drawn(change: &Change) -> Ask {
+    Ask::new("drawn", json!({ "change": change.id, "patience": FRAME_LIMIT.as_millis() }))
 }
 
 async fn in_every_frame(page: &Page, call: &Call, ask: &Ask) -> Result<()> {
