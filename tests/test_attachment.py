@@ -101,6 +101,23 @@ def test_a_frame_that_comes_after_a_fill_does_not_make_it_fail(crowded, site):
     assert crowded.fill("div[contenteditable]", "two\nlines").value == "two\nlines"
 
 
+@pytest.mark.parametrize("action", ["wait", "read_text", "click"])
+def test_a_cross_site_frame_that_is_busy_during_the_attach_is_not_left_out(page, site, action):
+    tab = page(f"<iframe src='{site.cross(site.page(COUNTER))}'></iframe>")
+    (button,) = tab.find("iframe >> button").matches
+    busy = "void setTimeout(() => { for (const end = Date.now() + 700; Date.now() < end; ); })"
+    tab.evaluate(busy, frame="iframe")
+    tab.detach()
+    if action == "wait":
+        with fails("TIMEOUT"):
+            tab.wait(text="Go", state="hidden", timeout=1.5)
+    elif action == "read_text":
+        assert tab.read_text().text.strip() == "Go"
+    else:
+        tab.click(button.ref)
+        assert tab.evaluate("clicks", frame="iframe") == 1
+
+
 def test_a_discarded_tab_keeps_its_id_and_works(crowded, site):
     url = site.page(f"<title>Sleeper</title>{COUNTER}")
     sleeper = crowded.navigate(url).tab_id

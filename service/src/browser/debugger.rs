@@ -147,8 +147,12 @@ impl Debugger {
 
     /// Whether Chrome has told enough since the attach to use the frame, or to know that it is gone.
     pub fn knows_of(&self, frame: &str) -> bool {
-        self.knows_contexts(frame)
-            || self.sessions.values().all(|it| it.is_worker || it.knows_children)
+        self.knows_contexts(frame) || self.knows_all_frames()
+    }
+
+    /// Not so just after an attach, until the process of each cross-site frame has answered.
+    pub fn knows_all_frames(&self) -> bool {
+        self.sessions.values().all(|it| it.is_worker || it.knows_children)
     }
 
     /// The parameters that a setting has in the tab's own session, if it is on.

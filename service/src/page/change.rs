@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::Page;
-use crate::browser::{FrameId, Tab, World};
+use crate::browser::{Tab, World};
 
 /// Made before the command that takes its id, so that a call that is cut off leaves nothing behind.
 pub struct Change {
@@ -16,13 +16,6 @@ pub struct Change {
 impl Page {
     pub fn change(&self) -> Change {
         Change { tab: Arc::clone(&self.tab), id: tabwire_home::random_id().split_off(24) }
-    }
-
-    /// Every frame but the main one.
-    pub fn subframes(&self) -> Vec<FrameId> {
-        let state = self.tab.state();
-        let frames = state.debugger.iter().flat_map(|debugger| &debugger.frames);
-        frames.filter(|(_, frame)| frame.parent.is_some()).map(|(id, _)| Arc::clone(id)).collect()
     }
 }
 

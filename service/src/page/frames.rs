@@ -1,18 +1,22 @@
 //! Moves between the page script's elements, CDP's objects and frames.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::time::timeout;
 
 use super::{Ask, Attempt, Element, Page, is_document_gone};
 use crate::{
-    browser::{Context, FrameId},
+    browser::{Context, FrameId, TabState},
     call::Call,
     error::Result,
     events::console::RemoteObject,
 };
+
+/// A frame that is stuck for longer is left out.
+const LISTING_LIMIT: Duration = Duration::from_secs(2);
 
 /// For each frame that was entered, the element that holds it. That never changes.
 #[derive(Default)]
@@ -161,6 +165,22 @@ impl Page {
             held.and_then(|held| held.result.value?.as_u64()).map(|key| Element { context, key });
         self.owners().0.lock().extend(owner.clone().map(|owner| (Arc::clone(frame), owner)));
         Ok(owner)
+    }
+
+    /// Just after an attach, waits until Chrome has listed the cross-site frames.
+    pub async fn frames_listed(&self) {
+        let is_listed =
+            |state: &TabState| state.debugger.as_ref().is_none_or(|it| it.knows_all_frames());
+        let _ =
+            timeout(LISTING_LIMIT, self.tab.until(|state| is_listed(state).then_some(()))).await;
+    }
+
+    /// Every frame but the main one.
+    pub async fn subframes(&self) -> Vec<FrameId> {
+        self.frames_listed().await;
+        let state = self.tab.state();
+        let frames = state.debugger.iter().flat_map(|debugger| &debugger.frames);
+        frames.filter(|(_, frame)| frame.parent.is_some()).map(|(id, _)| Arc::clone(id)).collect()
     }
 
     /// Carries a value from a frame up to the main one. In each ancestor, the command gets the

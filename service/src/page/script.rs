@@ -226,6 +226,9 @@ impl Page {
             .iter()
             .find(|(refs, _)| refs.contains(&number))
             .map(|(_, frame)| Arc::clone(frame));
+        if home.as_ref() != Some(&main) {
+            self.frames_listed().await;
+        }
         let state = self.tab.state();
         let all = state.debugger.iter().flat_map(|debugger| debugger.frames.keys());
         let mut frames: Vec<_> =

@@ -58,7 +58,7 @@ pub async fn plan<'a>(
     area: Area,
     metrics: &Metrics,
 ) -> Vec<Band<'a>> {
-    let (view, frames) = (metrics.view(), page.subframes());
+    let (view, frames) = (metrics.view(), page.subframes().await);
     let place = async |frame: &FrameId| {
         let place = metrics.on_page(place_of(page, call, frame).await?).ok()?;
         place.meets(area).then(|| (place, FrameId::clone(frame)))

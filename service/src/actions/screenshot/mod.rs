@@ -186,7 +186,7 @@ fn drawn(change: &Change) -> Ask {
 
 async fn in_every_frame(page: &Page, call: &Call, ask: &Ask) -> Result<()> {
     page.locate::<()>(call, &Selector::default(), ask).await?;
-    for frame in page.subframes() {
+    for frame in page.subframes().await {
         let frame = Selector::in_frame(&frame);
         let _ = timeout(FRAME_LIMIT, page.try_locate::<()>(call, &frame, ask)).await;
     }

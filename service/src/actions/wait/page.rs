@@ -62,8 +62,13 @@ pub async fn text(page: &Page, call: &Call, text: &str, state: State) -> Result<
         )
     };
     loop {
-        let patience =
-            if page.subframes().is_empty() { PATIENCE_MS } else { PATIENCE_AMONG_FRAMES_MS };
+        let has_frames = page
+            .tab
+            .state()
+            .debugger
+            .as_ref()
+            .is_some_and(|it| it.frames.len() > 1 || !it.knows_all_frames());
+        let patience = if has_frames { PATIENCE_AMONG_FRAMES_MS } else { PATIENCE_MS };
         let on_top = look(page, call, &Selector::default(), &ask(patience)).await? == Some(true);
         if on_top != is_absence(state) {
             if on_top {
@@ -76,7 +81,7 @@ pub async fn text(page: &Page, call: &Call, text: &str, state: State) -> Result<
                 timeout(FRAME_LIMIT, look(page, call, &Selector::in_frame(&frame), &ask(0))).await;
             answer.ok()?.ok()?
         };
-        let answers = join_all(page.subframes().into_iter().map(in_frame)).await;
+        let answers = join_all(page.subframes().await.into_iter().map(in_frame)).await;
         match is_absence(state) {
             true if answers.contains(&Some(false)) => sleep(EXPRESSION_POLL.1).await,
             false if !answers.contains(&Some(true)) => {}
