@@ -184,9 +184,13 @@ function overPage() {
 COMMANDS.repaint = (/** @type {{change: string}} */ { change }) =>
   void drawLayer(change, `${overPage()}; background: rgb(0 0 0 / .001)`);
 
+COMMANDS.drawn = () => afterDrawing();
+
 // A frame in another process can get animation frames before it has heard that it is in view, and
 // then draws nothing in them.
-COMMANDS.drawn = async (/** @type {{change: string, patience: number}} */ { change, patience }) => {
+COMMANDS.drawnInView = async (
+  /** @type {{change: string, patience: number}} */ { change, patience },
+) => {
   await new Promise((resolve) => {
     const watcher = new IntersectionObserver((entries) => {
       if (entries.some((entry) => entry.isIntersecting)) resolve(null);

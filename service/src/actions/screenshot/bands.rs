@@ -12,7 +12,7 @@ use tokio::time::timeout;
 use super::{
     FRAME_LIMIT,
     camera::{Area, Metrics},
-    drawn,
+    drawn_in_view,
 };
 use crate::{
     browser::FrameId,
@@ -40,7 +40,7 @@ impl Band<'_> {
         let patience = FRAME_LIMIT.as_millis();
         let args = json!({ "change": self.change.id, "top": self.view.y, "patience": patience });
         page.locate::<()>(call, &Selector::default(), &Ask::new("scrollForBand", args)).await?;
-        let ask = drawn(self.change);
+        let ask = drawn_in_view(self.change);
         let wait = async |frame| {
             timeout(FRAME_LIMIT, page.try_locate::<()>(call, &Selector::in_frame(frame), &ask))
                 .await

@@ -173,15 +173,15 @@ async fn show(
     // Chrome does not draw a cross-site frame until the frames above it have drawn it into view.
     if !contexts.is_empty() {
         contexts.push(found.context);
-        let ask = drawn(change);
+        let ask = drawn_in_view(change);
         try_join_all(contexts.iter().map(|context| page.try_in::<Value>(context, &ask))).await?;
     }
     Ok(Ok(area))
 }
 
 /// Waits until a frame is in view and has been drawn there.
-fn drawn(change: &Change) -> Ask {
-    Ask::new("drawn", json!({ "change": change.id, "patience": FRAME_LIMIT.as_millis() }))
+fn drawn_in_view(change: &Change) -> Ask {
+    Ask::new("drawnInView", json!({ "change": change.id, "patience": FRAME_LIMIT.as_millis() }))
 }
 
 async fn in_every_frame(page: &Page, call: &Call, ask: &Ask) -> Result<()> {
