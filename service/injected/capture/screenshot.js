@@ -100,17 +100,6 @@ COMMANDS.showThroughFrame = (/** @type {ThroughArgs & {value: Box, change: strin
   return showPart(args.change, frame, () => outOfFrame(frame, args.value));
 };
 
-/**
- * Where a box of a frame's viewport lies in this one.
- * @param {Element} frame
- * @param {Box} box
- */
-function outOfFrame(frame, box) {
-  const { p1, p2, p3, p4 } = DOMQuad.fromRect(box);
-  const matrix = frameMatrix(frame);
-  return new DOMQuad(...[p1, p2, p3, p4].map((p) => matrix.transformPoint(p))).getBounds();
-}
-
 /** The part of a frame, or of an area in it, that is not cut off. Nothing is scrolled. */
 COMMANDS.placeThroughFrame = (
   /** @type {ThroughArgs & {value?: {area: Box, isForeign: boolean}}} */ args,
@@ -204,7 +193,7 @@ COMMANDS.drawnInView = async (
 };
 
 /** @param {{change: string, beyondView: boolean}} args */
-COMMANDS.drawRefs = async ({ change, beyondView }) => {
+COMMANDS.drawRefs = ({ change, beyondView }) => {
   const { items } = Outline.of(pageRoot());
   const marks = items.filter(isOperable).flatMap(({ el, role }) => {
     const surface = (beyondView || isInView(el)) && [el, ...labelsOf(el)].find(isVisible);
@@ -227,6 +216,4 @@ COMMANDS.drawRefs = async ({ change, beyondView }) => {
       ref,
     );
   }
-  // A cross-site frame draws in its own time.
-  if (window !== top) await afterDrawing();
 };

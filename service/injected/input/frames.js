@@ -25,6 +25,17 @@ function frameMatrix(frame) {
 }
 
 /**
+ * Where a box of a frame's viewport lies in this one.
+ * @param {Element} frame
+ * @param {DOMRectInit} box
+ */
+function outOfFrame(frame, box) {
+  const { p1, p2, p3, p4 } = DOMQuad.fromRect(box);
+  const matrix = frameMatrix(frame);
+  return new DOMQuad(...[p1, p2, p3, p4].map((p) => matrix.transformPoint(p))).getBounds();
+}
+
+/**
  * Has the service repeat the command inside `frame`, at the same place on screen.
  * @param {Element} frame
  * @param {Point} point

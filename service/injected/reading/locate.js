@@ -20,10 +20,7 @@ function elementUnder(point, steps) {
  * @param {{key: number, value: DOMRectInit}} args
  */
 COMMANDS.boxThroughFrame = ({ key, value }) => {
-  const matrix = frameMatrix(held(key) ?? waitFor("its frame went away"));
-  const { p1, p2, p3, p4 } = DOMQuad.fromRect(value);
-  const corners = [p1, p2, p3, p4].map((corner) => matrix.transformPoint(corner));
-  const { x, y, width, height } = new DOMQuad(...corners).getBounds();
+  const { x, y, width, height } = outOfFrame(held(key) ?? waitFor("its frame went away"), value);
   return { x, y, width, height };
 };
 

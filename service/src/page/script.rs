@@ -9,7 +9,7 @@ use tabwire_native_host::frame;
 
 use super::{Page, Selector, selector::Step};
 use crate::{
-    browser::{Context, FrameId, Order, Raw, Reply, Tab, parse},
+    browser::{Context, FrameId, Order, Raw, Reply, Tab, TabState, parse},
     call::{Call, now_ms},
     error::{Error, Reason, Result},
     events::console::Exception,
@@ -226,8 +226,13 @@ impl Page {
             .iter()
             .find(|(refs, _)| refs.contains(&number))
             .map(|(_, frame)| Arc::clone(frame));
-        if home.as_ref() != Some(&main) {
-            self.frames_listed().await;
+        match &home {
+            Some(home) => {
+                let is_known =
+                    |state: &TabState| state.debugger.as_ref()?.knows_of(home).then_some(Ok(()));
+                self.unless_blocked(self.tab.until(is_known)).await?;
+            }
+            None => self.frames_listed().await,
         }
         let state = self.tab.state();
         let all = state.debugger.iter().flat_map(|debugger| debugger.frames.keys());

@@ -37,15 +37,13 @@ pub async fn ask_frame<T: DeserializeOwned>(
 ) -> Result<Attempt<Located<T>>> {
     let started = Instant::now();
     let answer = async {
-        for tries in 0..LOAD_TRIES {
+        for _ in 0..LOAD_TRIES {
             if let Some(frame) = page.frame_of(owner).await?
                 && let Ok(located) = page.try_locate(call, &Selector::in_frame(&frame), ask).await?
             {
                 return Ok(Ok(located));
             }
-            if tries == 0 {
-                page.frames_listed().await;
-            }
+            page.frames_listed().await;
             sleep(LOAD_POLL).await;
         }
         Ok(Err("this frame has no document that can be read".into()))

@@ -35,11 +35,14 @@ pub struct Band<'a> {
 }
 
 impl Band<'_> {
-    /// Scrolls for this band until its change is dropped, and waits for its frames to be drawn.
-    pub async fn show(&self, page: &Page, call: &Call) -> Result<()> {
-        let patience = FRAME_LIMIT.as_millis();
-        let args = json!({ "change": self.change.id, "top": self.view.y, "patience": patience });
-        page.locate::<()>(call, &Selector::default(), &Ask::new("scrollForBand", args)).await?;
+    /// Scrolls from `view` until the band's change is dropped, and waits for its frames to be drawn.
+    pub async fn show(&self, page: &Page, call: &Call, view: Area) -> Result<()> {
+        if self.view.y != view.y {
+            let patience = FRAME_LIMIT.as_millis();
+            let args =
+                json!({ "change": self.change.id, "top": self.view.y, "patience": patience });
+            page.locate::<()>(call, &Selector::default(), &Ask::new("scrollForBand", args)).await?;
+        }
         let ask = drawn_in_view(self.change);
         let wait = async |frame| {
             timeout(FRAME_LIMIT, page.try_locate::<()>(call, &Selector::in_frame(frame), &ask))
@@ -48,6 +51,18 @@ impl Band<'_> {
         join_all(self.frames.iter().map(wait)).await;
         Ok(())
     }
+}
+
+/// Waits for the frames of other origins that are in view, which draw in their own time.
+pub async fn frames_drawn(page: &Page, call: &Call) -> Result<()> {
+    if page.subframes().await.is_empty() {
+        return Ok(());
+    }
+    let (metrics, change) = (Metrics::of(page).await?, page.change());
+    for band in plan(page, call, &change, metrics.view(), &metrics).await {
+        band.show(page, call, metrics.view()).await?;
+    }
+    Ok(())
 }
 
 /// The bands of an area, from its top; none if it has no frame of another origin.
@@ -63,7 +78,14 @@ pub async fn plan<'a>(
         let place = metrics.on_page(place_of(page, call, frame).await?).ok()?;
         place.meets(area).then(|| (place, FrameId::clone(frame)))
     };
-    let places: Vec<_> = join_all(frames.iter().map(place)).await.into_iter().flatten().collect();
+    // The main frame places its own children, and is waited for. A deeper one's parent may be stuck.
+    let is_deep =
+        |frame: &&FrameId| page.parent_of(frame).is_some_and(|it| page.parent_of(&it).is_some());
+    let (deep, direct): (Vec<_>, Vec<_>) = frames.iter().partition(is_deep);
+    let mut places = join_all(direct.into_iter().map(place)).await;
+    let unless_stuck = async |frame| timeout(FRAME_LIMIT, place(frame)).await.ok()?;
+    places.extend(join_all(deep.into_iter().map(unless_stuck)).await);
+    let places: Vec<_> = places.into_iter().flatten().collect();
     if places.is_empty() {
         return Vec::new();
     }
@@ -108,8 +130,8 @@ async fn place_of(page: &Page, call: &Call, frame: &FrameId) -> Option<Area> {
         is_foreign: bool,
     }
     let (outward, mut visited) = (("placeThroughFrame", json!({})), Vec::new());
-    let carried = timeout(FRAME_LIMIT, page.carry_up(call, frame, outward, &mut visited)).await;
-    let place = Place::deserialize(carried.ok()?.ok()?.ok()?).ok()?;
+    let carried = page.carry_up(call, frame, outward, &mut visited).await;
+    let place = Place::deserialize(carried.ok()?.ok()?).ok()?;
     place.is_foreign.then_some(place.area)
 }
 

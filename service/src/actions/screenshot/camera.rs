@@ -197,7 +197,7 @@ impl Camera<'_> {
         let (mut strips, mut top) = (Vec::new(), 0.0);
         while top < height || strips.is_empty() {
             while let Some(band) = bands.next_if(|band| start_of(band) <= top) {
-                band.show(self.page, self.call).await?;
+                band.show(self.page, self.call, view).await?;
                 view = band.view;
             }
             let height = step.min(bands.peek().map_or(height, start_of) - top).max(1.0);

@@ -93,6 +93,9 @@ async fn take(
         let args = json!({ "change": change.id, "beyondView": beyond_view });
         let ask = Ask::new("drawRefs", args).minting();
         in_every_frame(page, call, &ask).await?;
+        if framing.is_none() {
+            bands::frames_drawn(page, call).await?;
+        }
     }
 
     let density = async {
@@ -110,6 +113,10 @@ async fn take(
         }
     };
     drop(change);
+    // The next picture must not have these labels.
+    if request.refs {
+        bands::frames_drawn(page, call).await?;
+    }
 
     let size = imagesize::blob_size(&data).map_err(Error::internal)?;
     let mime_type = camera.mime_type();
