@@ -53,6 +53,14 @@ def test_a_click_whose_page_fails_to_load_is_an_error(page, port):
         tab.click("a")
 
 
+@pytest.mark.parametrize("wait_until", ["load", "network_idle"])
+def test_a_page_has_not_loaded_while_its_frame_is_still_on_its_way(tab, site, wait_until):
+    slow = site.route("/slow", lambda _: site.closing.wait(1.5) or "<button>Go</button>")
+    tab.navigate(site.page(f"<iframe src='{site.cross(slow)}'></iframe>"), wait_until=wait_until)
+    assert tab.evaluate("document.readyState") == "complete"
+    assert tab.find("iframe >> button").total == 1
+
+
 def test_a_bad_certificate_is_a_named_error(tab, site, tmp_path):
     pem = tmp_path / "site.pem"
     make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -days 1"

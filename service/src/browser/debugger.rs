@@ -76,6 +76,20 @@ pub struct Frame {
     pub unreachable: Option<String>,
     pub loader: String,
     pub progress: Progress,
+    pub(super) was_idle: bool,
+}
+
+impl Frame {
+    /// Chrome calls the network idle even before `load`, while only a child frame is still loading.
+    pub(super) fn reach(&mut self, step: Progress) {
+        self.was_idle |= step == Progress::Idle;
+        if step != Progress::Idle {
+            self.progress = self.progress.max(step);
+        }
+        if self.was_idle && self.progress == Progress::Loaded {
+            self.progress = Progress::Idle;
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -144,7 +144,7 @@ impl Debugger {
         }
         let frame = self.frames.entry(info.id).or_default();
         if frame.loader != info.loader_id {
-            frame.progress = Progress::Committed;
+            (frame.progress, frame.was_idle) = (Progress::Committed, false);
         }
         frame.parent = info.parent_id.or(frame.parent.take());
         frame.session = Arc::clone(session);
@@ -187,13 +187,12 @@ impl Debugger {
             "lifecycleEvent" => {
                 let frame =
                     self.frames.get_mut(&id).filter(|frame| frame.loader == details.loader_id)?;
-                let reached = match details.name.as_str() {
-                    "DOMContentLoaded" => Progress::Parsed,
-                    "load" => Progress::Loaded,
-                    "networkIdle" => Progress::Idle,
-                    _ => return None,
-                };
-                frame.progress = frame.progress.max(reached);
+                match details.name.as_str() {
+                    "DOMContentLoaded" => frame.reach(Progress::Parsed),
+                    "load" => frame.reach(Progress::Loaded),
+                    "networkIdle" => frame.reach(Progress::Idle),
+                    _ => {}
+                }
             }
             "frameRequestedNavigation" if !SCHEMES.iter().any(|it| details.url.starts_with(it)) => {
                 return Some(Happening::HandedOff(id));
@@ -212,8 +211,7 @@ impl Debugger {
             }
             "frameStoppedLoading" => {
                 // A page that calls `window.stop()` never fires `load`.
-                let frame = self.frames.get_mut(&id)?;
-                frame.progress = frame.progress.max(Progress::Loaded);
+                self.frames.get_mut(&id)?.reach(Progress::Loaded);
                 return Some(Happening::LoadStopped(id));
             }
             "downloadWillBegin" => {
