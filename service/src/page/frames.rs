@@ -175,6 +175,12 @@ impl Page {
             timeout(LISTING_LIMIT, self.tab.until(|state| is_listed(state).then_some(()))).await;
     }
 
+    /// Whether there is a frame besides the main one, or Chrome may yet list one.
+    pub fn may_have_subframes(&self) -> bool {
+        let state = self.tab.state();
+        state.debugger.as_ref().is_some_and(|it| it.frames.len() > 1 || !it.knows_all_frames())
+    }
+
     /// Every frame but the main one.
     pub async fn subframes(&self) -> Vec<FrameId> {
         self.frames_listed().await;

@@ -12,7 +12,7 @@ use tokio::time::timeout;
 use super::{
     FRAME_LIMIT,
     camera::{Area, Metrics},
-    drawn_in_view,
+    drawn_in_view, in_subframe,
 };
 use crate::{
     browser::FrameId,
@@ -44,18 +44,14 @@ impl Band<'_> {
             page.locate::<()>(call, &Selector::default(), &Ask::new("scrollForBand", args)).await?;
         }
         let ask = drawn_in_view(self.change);
-        let wait = async |frame| {
-            timeout(FRAME_LIMIT, page.try_locate::<()>(call, &Selector::in_frame(frame), &ask))
-                .await
-        };
-        join_all(self.frames.iter().map(wait)).await;
+        join_all(self.frames.iter().map(|frame| in_subframe(page, call, frame, &ask))).await;
         Ok(())
     }
 }
 
 /// Waits for the frames of other origins that are in view, which draw in their own time.
 pub async fn frames_drawn(page: &Page, call: &Call) -> Result<()> {
-    if page.subframes().await.is_empty() {
+    if !page.may_have_subframes() {
         return Ok(());
     }
     let (metrics, change) = (Metrics::of(page).await?, page.change());
@@ -65,7 +61,7 @@ pub async fn frames_drawn(page: &Page, call: &Call) -> Result<()> {
     Ok(())
 }
 
-/// The bands of an area, from its top; none if it has no frame of another origin.
+/// The bands of an area, from its top; just one if it has no frame of another origin.
 pub async fn plan<'a>(
     page: &Page,
     call: &Call,
@@ -86,9 +82,6 @@ pub async fn plan<'a>(
     let unless_stuck = async |frame| timeout(FRAME_LIMIT, place(frame)).await.ok()?;
     places.extend(join_all(deep.into_iter().map(unless_stuck)).await);
     let places: Vec<_> = places.into_iter().flatten().collect();
-    if places.is_empty() {
-        return Vec::new();
-    }
     let band = |(top, scroll): (f64, Option<f64>)| {
         let view = view.at(scroll.unwrap_or(view.y));
         let shown = places.iter().filter(|(place, _)| scroll.is_some() && place.meets(view));

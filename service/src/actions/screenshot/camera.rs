@@ -180,7 +180,7 @@ impl Camera<'_> {
     ) -> Result<(Vec<u8>, f64)> {
         let tallest = if self.format == Format::Png { MAX_PNG_HEIGHT } else { MAX_SIDE };
         // Each band's height may be rounded up.
-        let tallest = tallest - bands.len().max(1) as f64;
+        let tallest = tallest - bands.len() as f64;
         let scale = ratio.min((MAX_SIDE - 1.0) / area.width).min(tallest / area.height);
         // Chrome takes the clip in pixels of the window, which the browser's zoom does not change.
         let zoom = metrics.css_visual_viewport.zoom;

@@ -16,7 +16,7 @@ use tokio::time::timeout;
 
 use super::Context;
 use crate::{
-    browser::Progress,
+    browser::{FrameId, Progress},
     call::Call,
     error::{Error, Result},
     files::{Files, MAX_INLINE_BYTES},
@@ -191,11 +191,16 @@ fn drawn_in_view(change: &Change) -> Ask {
     Ask::new("drawnInView", json!({ "change": change.id, "patience": FRAME_LIMIT.as_millis() }))
 }
 
+/// Runs a command in a frame, unless that is gone or stays busy.
+async fn in_subframe(page: &Page, call: &Call, frame: &FrameId, ask: &Ask) {
+    let _ =
+        timeout(FRAME_LIMIT, page.try_locate::<()>(call, &Selector::in_frame(frame), ask)).await;
+}
+
 async fn in_every_frame(page: &Page, call: &Call, ask: &Ask) -> Result<()> {
     page.locate::<()>(call, &Selector::default(), ask).await?;
     for frame in page.subframes().await {
-        let frame = Selector::in_frame(&frame);
-        let _ = timeout(FRAME_LIMIT, page.try_locate::<()>(call, &frame, ask)).await;
+        in_subframe(page, call, &frame, ask).await;
     }
     Ok(())
 }

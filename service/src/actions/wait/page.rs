@@ -62,13 +62,8 @@ pub async fn text(page: &Page, call: &Call, text: &str, state: State) -> Result<
         )
     };
     loop {
-        let has_frames = page
-            .tab
-            .state()
-            .debugger
-            .as_ref()
-            .is_some_and(|it| it.frames.len() > 1 || !it.knows_all_frames());
-        let patience = if has_frames { PATIENCE_AMONG_FRAMES_MS } else { PATIENCE_MS };
+        let patience =
+            if page.may_have_subframes() { PATIENCE_AMONG_FRAMES_MS } else { PATIENCE_MS };
         let on_top = look(page, call, &Selector::default(), &ask(patience)).await? == Some(true);
         if on_top != is_absence(state) {
             if on_top {
